@@ -1,11 +1,12 @@
 """Profiles and teams, read from their files."""
 
+import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError
 
 from tercet_tools.configuration import parse_toml, read_text
 from tercet_tools.errors import InputError
@@ -13,42 +14,29 @@ from tercet_tools.values import Value
 
 BUILT_IN = Path(__file__).parent
 
-ActName = Literal[
-    "say",
-    "fan_out",
-    "delegate",
-    "ask",
-    "approve",
-    "prepare",
-    "plan",
-    "search",
-    "judge",
-    "review",
-    "probe",
-    "reuse",
-    "summarise",
-    "reflect",
-    "specify",
-    "design",
-    "build",
-    "cover",
-    "inspect",
-    "repair",
-    "describe",
-    "survey",
-    "locate",
-    "reproduce",
-    "mend",
-    "retest",
-    "lint",
-    "find",
-    "show",
-]
 RelatedKind = Literal["fact", "document", "episode", "lesson", "skill", "insight"]
 
 
 class _File(Value):
     model_config = ConfigDict(extra="forbid")
+
+
+class Act(_File):
+    code: str
+    gives: tuple[str, ...] = ()
+    profile: bool = True
+
+
+ACT_TABLE = {name: Act(**row) for name, row in tomllib.loads((BUILT_IN / "acts.toml").read_text("utf-8")).items()}
+
+
+def _known_act(name: str) -> str:
+    if name not in ACT_TABLE:
+        raise ValueError(f"there is no act called {name!r}. Choose from: {', '.join(map(repr, ACT_TABLE))}")
+    return name
+
+
+ActName = Annotated[str, AfterValidator(_known_act)]
 
 
 class Profile(_File):
@@ -71,35 +59,18 @@ class Role(_File):
     voices: tuple[str, ...] = ()  # For `fan_out`: the profiles that speak side by side.
     team: str | None = None  # For `delegate`.
     asks: str | None = None  # The profile to which it may put one question, instead of guessing.
+    tools: tuple[str, ...] = ()  # The names of the tools that it is granted.
 
 
 class Team(_File):
     description: str = ""
+    examples: tuple[str, ...] = ()  # Typical requests, by which a plain mention finds this team.
     remarks: int = Field(4, ge=0, le=20)  # How often its roles may speak in a thread, beside the card and the result.
     roles: dict[str, Role] = Field(min_length=1)  # When several are due, the first speaks.
 
 
 F = TypeVar("F", bound=_File)
-_WITHOUT_PROFILE = {"fan_out", "delegate", "ask", "approve", "prepare", "judge", "inspect", "lint", "retest"}
 _FROM_OUTSIDE = {"request", "steer", "retraction", "notice"}
-_ALSO_GIVES = {  # Beside what a role `produces`.
-    "prepare": {"brief", "question", "draft", "run"},
-    "plan": {"plan", "answer", "question", "examples", "run"},
-    "reuse": {"skill", "gap", "run"},
-    "summarise": {"summary"},
-    "reflect": {"reflection", "insight", "answer"},
-    "search": {"run"},
-    "survey": {"task", "baseline", "answer", "run"},
-    "locate": {"plan", "answer"},
-    "retest": {"repair", "done", "run"},
-    "design": {"design"},
-    "cover": {"correction"},
-    "specify": {"question", "answer"},
-    "inspect": {"repair", "retest", "done", "run"},
-    "lint": {"errand", "run"},
-    "judge": {"repair", "redraft", "probe", "done", "run"},
-    "delegate": {"draft", "run", "checks"},
-}
 
 
 @dataclass(frozen=True)
@@ -139,14 +110,14 @@ def _read(path: Path, shape: type[F]) -> F:
 
 
 def _unknown_kind(role: Role, team: Team) -> str | None:
-    given = _FROM_OUTSIDE.union(*({each.produces, *_ALSO_GIVES.get(each.act, ())} for each in team.roles.values()))
+    given = _FROM_OUTSIDE.union(*({each.produces, *ACT_TABLE[each.act].gives} for each in team.roles.values()))
     given |= {"query", "clarification"} if any(each.asks for each in team.roles.values()) else set()
     unknown = next((kind for kind in (*role.wakes, *role.reads, *role.needs) if kind not in given), None)
     return unknown and f"names {unknown!r}, which no role produces. Choose from: {', '.join(sorted(given))}"
 
 
 def _mistake(name: str, role: Role, library: Library) -> str | None:
-    profiles = role.voices if role.act in _WITHOUT_PROFILE else (role.profile or name,)
+    profiles = (role.profile or name,) if ACT_TABLE[role.act].profile else role.voices
     profiles += (role.asks,) if role.asks else ()
     if missing := next((profile for profile in profiles if profile not in library.profiles), None):
         return f"needs the profile {missing!r}. Add profiles/{missing}.toml"
