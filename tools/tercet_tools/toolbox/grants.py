@@ -1,0 +1,85 @@
+"""The operator's list of tools, and what a grant in a team file comes to.
+
+A grant is a built-in tool's name, a service's name, `service.tool`, or `*` for all that there is.
+"""
+
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import ConfigDict, Field, SecretStr, model_validator
+
+from tercet_tools.values import Value
+
+EVERY = "*"
+LOCAL = ("python", "memory", "planner")
+BUILT_IN = (*LOCAL, "web_search", "read_page")
+
+ServiceName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,19}$")]
+WebAddress = Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")]
+
+
+class Service(Value):
+    """An MCP server, or an HTTP API with an OpenAPI file."""
+
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    command: tuple[str, ...] = ()
+    env: dict[str, SecretStr] = Field(default_factory=dict)
+    openapi: Path | None = None
+    url: WebAddress | None = None
+    headers: dict[str, SecretStr] = Field(default_factory=dict)
+    read_only: tuple[str, ...] = ()  # Names of its tools, with `*` for any characters.
+    public: bool = False  # What it gives is no secret.
+    servers: tuple[int, ...] = ()  # Only these Discord servers may use it.
+    timeout_s: float = Field(30, gt=0, le=600)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if bool(self.command) == bool(self.url or self.openapi):
+            raise ValueError("give `command` or `url` for an MCP server, or `openapi` for an HTTP API")
+        return self
+
+    def only_reads(self, tool: str) -> bool:
+        return any(fnmatchcase(tool, pattern) for pattern in self.read_only)
+
+    @property
+    def secrets(self) -> list[str]:
+        """A service's error may quote a key without the `Bearer` before it."""
+        values = [value.get_secret_value() for value in (*self.env.values(), *self.headers.values())]
+        return [*values, *(value.rpartition(" ")[2] for value in values)]
+
+
+class Grants(Value):
+    tools: tuple[str, ...] = BUILT_IN  # The built-in ones that are switched on.
+    custom_tools: tuple[str, ...] = LOCAL  # The most that a server's own roles may have.
+    services: dict[ServiceName, Service] = Field(default_factory=dict)
+
+    @property
+    def known(self) -> list[str]:
+        """A team may name one that is switched off. It then works without."""
+        return [*BUILT_IN, *self.services]
+
+    @property
+    def for_custom_roles(self) -> list[str]:
+        return self.known if EVERY in self.custom_tools else list(self.custom_tools)
+
+    def mistake(self, grant: str, *, custom: bool = False) -> str | None:
+        """What is wrong with an entry of a role's `tools`, worded to follow "the role 'x'"."""
+        choices = self.for_custom_roles if custom else self.known
+        choose = f"Choose from: {', '.join(choices)}" if choices else "Take `tools` out"
+        if grant not in (EVERY, *BUILT_IN) and grant.partition(".")[0] not in self.services:
+            return f"names the unknown tool {grant!r}. {choose}"
+        if custom and grant != EVERY and not covers(self.custom_tools, grant):
+            return f"names the tool {grant!r}, which the operator has not granted to custom roles. {choose}"
+        return None
+
+    def narrowed(self, grants: Collection[str]) -> tuple[str, ...]:
+        """What is left to a custom role of these, as the operator's settings stand now."""
+        both = [each for each in grants if covers(self.custom_tools, each)]
+        return tuple(dict.fromkeys([*both, *(each for each in self.custom_tools if covers(grants, each))]))
+
+
+def covers(grants: Iterable[str], name: str) -> bool:
+    return any(grant in (EVERY, name, name.partition(".")[0]) for grant in grants)
