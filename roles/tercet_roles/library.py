@@ -25,6 +25,9 @@ class Act(_File):
     code: str
     gives: tuple[str, ...] = ()
     profile: bool = True
+    produces: bool = True
+    takes: Literal["voices", "team", "teams"] | None = None
+    after: tuple[str, ...] = ()
 
 
 ACT_TABLE = {name: Act(**row) for name, row in tomllib.loads((BUILT_IN / "acts.toml").read_text("utf-8")).items()}
@@ -58,6 +61,9 @@ class Role(_File):
     profile: str | None = None  # The role's own name when left out.
     voices: tuple[str, ...] = ()  # For `fan_out`: the profiles that speak side by side.
     team: str | None = None  # For `delegate`.
+    teams: tuple[str, ...] = ()  # For `prioritise`: those that may get a task, the usual one first.
+    task: str | dict[str, str] = ""  # What ends its prompt. As a table of headings and tasks: one call for each.
+    disclaimer: str = ""  # Code opens what the role says with this.
     asks: str | None = None  # The profile to which it may put one question, instead of guessing.
     tools: tuple[str, ...] = ()  # The names of the tools that it is granted.
 
