@@ -1,0 +1,1 @@
+"""The research team: splits a question, looks each part up, and answers with quotations that code has checked."""

@@ -1,0 +1,89 @@
+"""Reads a web page, a PDF or a plain file as text."""
+
+import asyncio
+import json
+import sys
+from contextlib import suppress
+from typing import NamedTuple
+
+from yarl import URL
+
+from tercet_tools.errors import InputError
+from tercet_tools.uploads.pdfs import is_pdf, read_pdf
+from tercet_tools.uploads.text import decode
+from tercet_tools.uploads.upload import MIB, Unreadable
+from tercet_tools.web.fetching import Fetched, NotFetched, fetch
+
+MAX_PAGE_BYTES = 5 * MIB
+MAX_PAGE_CHARS = 190_000
+MAX_TITLE_CHARS = 100
+PAGE_TIMEOUT_S = 15.0
+EXTRACT_TIMEOUT_S = 30.0
+CUT = "[The rest of this page was left out.]"
+
+
+class Page(NamedTuple):
+    title: str
+    url: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.title}\n{self.url}\n\n{self.text}"
+
+    @classmethod
+    def of(cls, written: str) -> "Page":
+        """The reverse of `str`."""
+        title, url, text = written.split("\n", 2)
+        return cls(title, url, text.strip())
+
+
+async def read_page(link: str, extractors: asyncio.Semaphore) -> Page:
+    """Raises NotFetched, with the reason."""
+    fetched = await fetch(link, max_bytes=MAX_PAGE_BYTES, timeout_s=PAGE_TIMEOUT_S)
+    if "html" in fetched.content_type and not is_pdf(fetched.content):
+        async with extractors:
+            title, text = await _extracted(fetched)
+    else:
+        title, text = "", await asyncio.to_thread(_text_of, fetched)
+    if not text.strip():
+        raise NotFetched("it has no text, or needs JavaScript to show it")
+    url = URL(fetched.url)
+    title = " ".join((title.strip() or url.name.strip() or url.host or "").split())[:MAX_TITLE_CHARS]
+    return Page(title, fetched.url, text if len(text) <= MAX_PAGE_CHARS else f"{text[:MAX_PAGE_CHARS]}\n{CUT}")
+
+
+async def _extracted(fetched: Fetched) -> tuple[str, str]:
+    """A large page takes seconds. In a thread that would hold up the bot, and no time limit could end it."""
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", f"{__package__}.extracting", fetched.charset or ""),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.DEVNULL,
+    )
+    try:
+        output, _ = await asyncio.wait_for(process.communicate(fetched.content), EXTRACT_TIMEOUT_S)
+    except TimeoutError:
+        raise NotFetched(f"taking out its text took over {EXTRACT_TIMEOUT_S:g} s") from None
+    finally:
+        if process.returncode is None:
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()
+    if process.returncode:
+        raise NotFetched("its text could not be taken out")
+    title, text = json.loads(output)
+    return title, text
+
+
+def _text_of(fetched: Fetched) -> str:
+    try:
+        if is_pdf(fetched.content):
+            pdf = read_pdf("the PDF", fetched.content)
+            return "\n".join([*pdf.files.values(), *(f"[{sentence}]" for sentence in pdf.omitted)])
+        if not fetched.content_type.startswith("text/") and not fetched.content_type.endswith(("json", "xml")):
+            raise NotFetched("it is not a page, a PDF or text")
+        with suppress(LookupError, ValueError):
+            return decode(fetched.content.decode(fetched.charset or "utf-8").encode()).replace("\0", "")
+        return decode(fetched.content).replace("\0", "")
+    except InputError as error:
+        raise NotFetched(error.reason if isinstance(error, Unreadable) else "its encoding is unknown") from error
