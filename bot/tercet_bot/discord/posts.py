@@ -55,6 +55,8 @@ class Field:
     label: str
     hint: str = ""
     value: str = ""
+    required: bool = True
+    long: bool = True
 
 
 @dataclass(frozen=True)
@@ -62,3 +64,4 @@ class Form:
     title: str
     action: Action
     field: Field
+    more: Sequence[Field] = ()
