@@ -6,9 +6,9 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import Field
 
 from tercet_roles.checks.example import Example
-from tercet_roles.debugging.case import Case
-from tercet_roles.projects.handoffs import Design, Requirements, Start
-from tercet_roles.reviews.findings import Findings
+from tercet_roles.handoffs.case import Case
+from tercet_roles.handoffs.project import Design, Requirements, Start
+from tercet_roles.handoffs.review import Findings
 from tercet_tools.memory.notes import Note
 from tercet_tools.repositories.suite import SuiteRun
 from tercet_tools.sandbox.outcomes import Call, Outcome

@@ -12,14 +12,14 @@ from tercet_roles.artifacts import Pool, Summary, Words
 from tercet_roles.checks.example import Example
 from tercet_roles.checks.reading import merge
 from tercet_roles.checks.reading.queries import is_data
-from tercet_roles.checks.words import LONG_PASTE, PASTED, is_other_test, is_test_file
-from tercet_roles.debugging.case import Case
 from tercet_roles.drafts.inspection import defined_functions
 from tercet_roles.drafts.pieces import definitions
-from tercet_roles.projects.handoffs import Design
+from tercet_roles.files import LONG_PASTE, PASTED, is_module, is_other_test, is_test_file
+from tercet_roles.handoffs.case import Case
+from tercet_roles.handoffs.project import Design
 from tercet_roles.request import Earlier, Request
 from tercet_tools.languages.catalog import LANGUAGES, PYTHON, Language
-from tercet_tools.uploads.text import runs_as_sent
+from tercet_tools.uploads.python import runs_as_sent
 
 _IMPORT = re.compile(r"^(?:from|import) +([\w.]+)", re.MULTILINE)
 _NOT_THE_DRAFTS = {*sys.stdlib_module_names, "pytest", "numpy"}
@@ -142,12 +142,6 @@ class Brief:
     def digest(self, files: Mapping[str, str]) -> str:
         """Ties a run to the exact bytes that were run."""
         return hashlib.sha256(json.dumps(self.workspace(files), sort_keys=True).encode()).hexdigest()
-
-
-def is_module(path: str, language: Language = PYTHON) -> bool:
-    name = PurePosixPath(path).name
-    is_test = name in ("conftest.py", "setup.py") or is_test_file(name) or is_other_test(name)
-    return language.owns(name) and not is_test
 
 
 def _is_schema(name: str, text: str) -> bool:

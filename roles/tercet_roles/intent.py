@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from tercet_roles.brief import Brief
-from tercet_roles.data.tables import is_about_a_table
+from tercet_roles.tables import is_about_a_table
 
 Intent = Literal["code", "likely code", "question", "unclear"]
 

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable, Sequence
 
 from tercet_roles.artifacts import PERSON, Artifact, Pool, Recalled, Words
-from tercet_roles.checks.words import read_request, read_words
 from tercet_roles.events import Published
 from tercet_roles.job import Job
+from tercet_roles.messages.words import read_request, read_words
 from tercet_roles.notes.recalling import citation, recall
 from tercet_roles.request import Entry, Request, Retract, Steer
 from tercet_tools.memory.notes import Note

@@ -11,8 +11,8 @@ from jinja2 import Environment, StrictUndefined, Template
 
 from tercet_roles.artifacts import Artifact
 from tercet_roles.brief import Brief
-from tercet_roles.data.tables import described
 from tercet_roles.drafts.fences import render_files
+from tercet_roles.tables import described
 from tercet_tools.excerpts import excerpt
 from tercet_tools.models.tokens import estimate_tokens
 

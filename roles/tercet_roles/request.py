@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from tercet_roles.checks.example import Example
-from tercet_roles.debugging.case import Case
 from tercet_roles.effort import EffortName
+from tercet_roles.handoffs.case import Case
 from tercet_tools.place import Place
 from tercet_tools.uploads.upload import Repository
 from tercet_tools.values import Value

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from tercet_roles.checks.example import Example
-from tercet_roles.debugging.case import Case
-from tercet_roles.projects.handoffs import Criterion
+from tercet_roles.handoffs.case import Case
+from tercet_roles.handoffs.project import Criterion
 from tercet_tools.memory.notes import Note
 from tercet_tools.values import Value
 

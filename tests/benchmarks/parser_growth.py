@@ -19,13 +19,13 @@ from tercet_bot.discord import markdown
 from tercet_bot.settings import load_settings
 from tercet_roles.checks.reading import read_examples
 from tercet_roles.debugging.reading import read_case
-from tercet_roles.drafts.making import read_draft
 from tercet_roles.drafts.pieces import definitions
 from tercet_roles.library import load_library
 from tercet_roles.projects import documents, suites
 from tercet_roles.repositories.edits import apply_reply
 from tercet_roles.reviews.material import material_of
 from tercet_roles.reviews.reading import read_findings
+from tercet_roles.search.making import read_draft
 from tercet_tools.errors import InputError
 from tercet_tools.keys import masked
 from tercet_tools.languages.catalog import LANGUAGES

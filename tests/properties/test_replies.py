@@ -6,9 +6,7 @@ from hypothesis import strategies as st
 
 from tercet_roles.artifacts import Pool
 from tercet_roles.brief import brief_of
-from tercet_roles.checks.parsing import syntax_error
 from tercet_roles.drafts.fences import MAX_FILE_CHARS, MAX_FILES, read_files, render_files
-from tercet_roles.drafts.making import read_draft
 from tercet_roles.drafts.mending import mend
 from tercet_roles.person import all_said
 from tercet_roles.projects import documents, suites
@@ -18,8 +16,10 @@ from tercet_roles.repositories.edits import apply_reply
 from tercet_roles.request import Request
 from tercet_roles.reviews.material import Source
 from tercet_roles.reviews.reading import MAX_TEXT_CHARS, read_findings
+from tercet_roles.search.making import read_draft
 from tercet_tools.models.reasoning import split_reasoning
 from tercet_tools.place import TERMINAL
+from tercet_tools.syntax import syntax_error
 from tests.properties.holding import assert_inside, assert_storable, holds, texts
 
 CODE = '''import re

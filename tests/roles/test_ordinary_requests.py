@@ -2,7 +2,7 @@
 
 import pytest
 
-from tercet_roles.checks.detection import language_of
+from tercet_roles.messages.language import language_of
 from tests.rigs.jobs import a_request, critic, outcomes, prompts, solve, solved
 from tests.rigs.script import fenced
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from tercet_bot.evaluation.tasks import Task
-from tercet_roles.brief import is_module
+from tercet_roles.files import is_module
 from tercet_tools.sandbox.python import run_tests
 from tercet_tools.sandbox.sandbox import Sandbox
 

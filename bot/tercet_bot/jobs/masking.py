@@ -2,7 +2,7 @@
 
 from typing import Any, TypeVar
 
-from tercet_roles.checks.words import is_test_file
+from tercet_roles.files import is_test_file
 from tercet_roles.request import Request, Steer
 from tercet_tools.keys import Masker
 from tercet_tools.redaction import Redactor

@@ -7,7 +7,7 @@ from tercet_roles.artifacts import Artifact, Draft, Probes, Recalled, Run, Stand
 from tercet_roles.drafts.fences import render_files
 from tercet_roles.events import Asked, Event, Held, Published, Started
 from tercet_roles.result import CheckResult, Result, Usage
-from tercet_roles.search.attempts import happened
+from tercet_roles.runs.attempts import happened
 from tercet_roles.wording import counted
 
 _MOVES = {"repair": "repair it", "redraft": "write fresh drafts", "probe": "try more inputs", "done": "deliver"}

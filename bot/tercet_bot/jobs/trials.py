@@ -5,19 +5,19 @@ import asyncio
 from tercet_bot.app import App
 from tercet_roles.artifacts import PERSON, Artifact, Pool, Words
 from tercet_roles.brief import Brief, brief_of
-from tercet_roles.checks.detection import inherited_language
 from tercet_roles.checks.reading.queries import DATA, read_tables
-from tercet_roles.checks.running import READS_INPUT, entry_of, run_draft
-from tercet_roles.checks.words import read_request
 from tercet_roles.drafts.inspection import defined_functions
+from tercet_roles.messages.language import inherited_language
+from tercet_roles.messages.words import read_request
 from tercet_roles.projects.trying import command_call
 from tercet_roles.request import Earlier, Request
 from tercet_roles.result import Result
+from tercet_roles.runs.running import READS_INPUT, entry_of, run_draft
 from tercet_roles.search.mutations import LiteralCall, literal_call
 from tercet_tools.languages.catalog import PYTHON
 from tercet_tools.languages.running import MATCHES, QUERY
 from tercet_tools.sandbox.outcomes import Call, Outcome
-from tercet_tools.uploads.text import straighten
+from tercet_tools.uploads.python import straighten
 
 
 async def try_out(app: App, job: str, typed: str) -> tuple[Call, Outcome]:

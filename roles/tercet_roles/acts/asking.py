@@ -5,9 +5,9 @@ import time
 from collections.abc import Sequence
 
 from tercet_roles.artifacts import PERSON, Artifact, Question
-from tercet_roles.checks.words import read_words
 from tercet_roles.events import DO_NOT, GO_AHEAD, Asked, Settled
 from tercet_roles.job import Halted, Waiting
+from tercet_roles.messages.words import read_words
 from tercet_roles.request import Answer, Steer
 from tercet_roles.turn import Turn
 

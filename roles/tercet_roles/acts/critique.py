@@ -8,11 +8,11 @@ from tercet_roles.acts.running import evidence_of
 from tercet_roles.artifacts import Probes
 from tercet_roles.brief import Brief
 from tercet_roles.checks.reading import read_examples
-from tercet_roles.checks.running import entry_of
 from tercet_roles.drafts.fences import render_files
-from tercet_roles.drafts.openings import FENCE_END, assertion, signatures
 from tercet_roles.prompts import Section, task
+from tercet_roles.runs.running import entry_of
 from tercet_roles.search.mutations import literal_call
+from tercet_roles.search.openings import FENCE_END, assertion, signatures
 from tercet_roles.turn import Turn
 from tercet_tools.sandbox.outcomes import Call
 

@@ -11,12 +11,12 @@ from tercet_roles.acts.running import evidence_of, run
 from tercet_roles.artifacts import Artifact
 from tercet_roles.brief import Brief
 from tercet_roles.drafts.fences import render_files
-from tercet_roles.drafts.making import read_draft
-from tercet_roles.drafts.openings import endings, opening, signatures
 from tercet_roles.prompts import Section, task
-from tercet_roles.search.attempts import Attempt
+from tercet_roles.runs.attempts import Attempt
 from tercet_roles.search.evidence import Evidence, weigh
+from tercet_roles.search.making import read_draft
 from tercet_roles.search.moves import wave_size
+from tercet_roles.search.openings import endings, opening, signatures
 from tercet_roles.turn import Turn
 from tercet_tools.models.tokens import estimate_tokens
 

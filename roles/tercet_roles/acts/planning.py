@@ -3,13 +3,13 @@
 import asyncio
 import re
 
+from tercet_roles.acts.diagnosing import diagnose
+from tercet_roles.acts.reproducing import reproduce
 from tercet_roles.acts.running import run
 from tercet_roles.artifacts import Question, Words
 from tercet_roles.brief import Brief
 from tercet_roles.checks.example import Example
 from tercet_roles.checks.reading import grounded, read_examples
-from tercet_roles.debugging.diagnosing import diagnose
-from tercet_roles.debugging.reproducing import reproduce
 from tercet_roles.intent import intent_of, labelled
 from tercet_roles.prompts import task
 from tercet_roles.turn import Turn

@@ -7,10 +7,10 @@ from tercet_roles.acts.running import run
 from tercet_roles.artifacts import Draft, Insight, Run, Summary
 from tercet_roles.brief import Brief
 from tercet_roles.drafts.fences import render_files
-from tercet_roles.drafts.making import as_draft
 from tercet_roles.notes.skills import skill_in
 from tercet_roles.prompts import Section, task
-from tercet_roles.search.attempts import examine
+from tercet_roles.runs.attempts import examine
+from tercet_roles.search.making import as_draft
 from tercet_roles.turn import Turn
 from tercet_roles.wording import one_line
 from tercet_tools.memory.notes import Note

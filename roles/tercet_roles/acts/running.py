@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Mapping, Sequence
 
 from tercet_roles.artifacts import Artifact, Probes, Question, Run, Standing
-from tercet_roles.checks.running import bind, run_draft
-from tercet_roles.data.programs import program_calls
-from tercet_roles.drafts.making import as_draft
-from tercet_roles.search.attempts import Attempt
+from tercet_roles.runs.attempts import Attempt
+from tercet_roles.runs.programs import program_calls
+from tercet_roles.runs.running import bind, run_draft
 from tercet_roles.search.evidence import Evidence, weigh
+from tercet_roles.search.making import as_draft
 from tercet_roles.search.moves import next_move
 from tercet_roles.search.mutations import mutate
 from tercet_roles.turn import Turn

@@ -1,1 +1,1 @@
-"""Checks: reading them, running them and judging what came back."""
+"""A person's examples: reading them from text, and comparing what came back with what they want."""

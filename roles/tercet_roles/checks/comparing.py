@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-from tercet_roles.checks.parsing import last_name, parse_expression
+from tercet_tools.syntax import last_name, parse_expression
 from tercet_tools.values import Value
 
 _PROMPT_END = re.compile(r"[:?>=$)\]]\s*$|\s$")

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from typing import Any, Literal, Self
 
 from tercet_roles.checks.comparing import Tolerance, holds, same_output, same_repr, same_rows, same_value
-from tercet_roles.checks.parsing import bound_names, parse_expression, parse_module
 from tercet_tools.languages.catalog import LANGUAGES, PYTHON, Language
 from tercet_tools.languages.expressions import read_expression
 from tercet_tools.languages.spelling import spelled
 from tercet_tools.sandbox.literals import read_literal
 from tercet_tools.sandbox.outcomes import Call, Outcome
+from tercet_tools.syntax import bound_names, parse_expression, parse_module
 from tercet_tools.values import Value
 
 Source = Literal["person", "team"]

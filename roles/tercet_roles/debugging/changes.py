@@ -5,8 +5,8 @@ import re
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from tercet_roles.checks.parsing import parse_module
-from tercet_roles.debugging.case import Case
+from tercet_roles.handoffs.case import Case
+from tercet_tools.syntax import parse_module
 
 MAX_RESTORED_PASSAGES = 60
 MAX_RESTORED_CHARS = 40_000  # The file is parsed once for each passage.

@@ -13,11 +13,11 @@ from difflib import SequenceMatcher, get_close_matches
 from functools import cached_property
 from typing import NamedTuple
 
-from tercet_roles.checks.parsing import Function, is_filler, last_name, parse_module
-from tercet_roles.debugging.case import Case, Error, Frame, Trial
 from tercet_roles.debugging.changes import Change, change_of, is_code
 from tercet_roles.debugging.tracebacks import error_of
+from tercet_roles.handoffs.case import Case, Error, Frame, Trial
 from tercet_tools.sandbox.outcomes import Outcome
+from tercet_tools.syntax import Function, is_filler, last_name, parse_module
 
 ALIKE = 0.6
 MISSPELT = 0.75

@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tercet_roles.brief import Brief
-from tercet_roles.debugging.case import Case, Trial
 from tercet_roles.debugging.changes import change_of
 from tercet_roles.debugging.dodges import SYNTAX, findings
 from tercet_roles.debugging.tracebacks import error_of
 from tercet_roles.drafts.inspection import fingerprint
+from tercet_roles.handoffs.case import Case, Trial
 from tercet_roles.result import CheckResult
-from tercet_roles.search.attempts import Attempt, happened
+from tercet_roles.runs.attempts import Attempt, happened
 from tercet_tools.sandbox.outcomes import Outcome
 
 # How far a draft got, for ranking those that fail.

@@ -7,15 +7,15 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from tercet_roles.brief import Brief
-from tercet_roles.checks.parsing import names_in, parse_expression
 from tercet_roles.checks.reading.values import closing
-from tercet_roles.checks.words import LONG_PASTE, is_other_test, is_test_file
-from tercet_roles.debugging.case import Case, Error
 from tercet_roles.debugging.pastes import PROGRAMS, Paste, pastes_in
 from tercet_roles.debugging.tracebacks import mentioned_error, python_version, read_traceback
 from tercet_roles.drafts.naming import safe_path
 from tercet_roles.drafts.pieces import definitions
+from tercet_roles.files import LONG_PASTE, is_other_test, is_test_file
+from tercet_roles.handoffs.case import Case, Error
 from tercet_tools.sandbox.outcomes import Call
+from tercet_tools.syntax import names_in, parse_expression
 
 MAX_FILES = 6  # More make a repository.
 MAX_MESSAGE_CHARS = 120_000
@@ -104,7 +104,7 @@ def read_case(brief: Brief, said: Sequence[str]) -> tuple[Case, list[Call]] | No
         return None
     version = python_version(rest) or (awaited.version if awaited else "")
     case = Case(files=files, pasted=pasted, words=words, shown=shown, version=version)
-    return case, _calls(case, rest) if files else []
+    return case, calls_of(case, rest) if files else []
 
 
 def _add(
@@ -136,7 +136,7 @@ def _name(paste: Paste, shown: Error | None, files: Mapping[str, str]) -> str:
     )
 
 
-def _calls(case: Case, message: str) -> list[Call]:
+def calls_of(case: Case, message: str) -> list[Call]:
     """The program, with what was typed into it, and each call of the person's functions that their message shows."""
     files, frames = case.files, case.shown.frames if case.shown else ()
     started = [name for frame in frames for name in files if PurePosixPath(name).name == PurePosixPath(frame.file).name]

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from tercet_roles.debugging.case import Error, Frame
+from tercet_roles.handoffs.case import Error, Frame
 from tercet_tools.sandbox.outcomes import Outcome
 
 MAX_LINE_CHARS = 500

@@ -8,7 +8,7 @@ import textwrap
 from itertools import islice
 from typing import NamedTuple
 
-from tercet_roles.checks.parsing import parse_module
+from tercet_tools.syntax import parse_module
 
 MAX_BLOCKS = 200
 MAX_README_FENCES = 200

@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Collection
 
-from tercet_roles.checks.parsing import bound_names, last_name, names_in, parse_module
 from tercet_roles.drafts.fragments import Definition
+from tercet_tools.syntax import bound_names, last_name, names_in, parse_module
 
 MAX_TRAILING_STATEMENTS = 200
 

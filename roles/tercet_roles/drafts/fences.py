@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
-from tercet_roles.checks.parsing import parse_module
 from tercet_roles.checks.reading.queries import is_data
 from tercet_roles.drafts.blocks import MAX_BLOCKS, Block, split_blocks
 from tercet_roles.drafts.fragments import has_elision
 from tercet_roles.drafts.naming import EXTENSIONS, given_name, language
 from tercet_roles.drafts.pieces import bare_code, combined, definitions, is_demonstration, is_python
 from tercet_tools.languages.catalog import LANGUAGES
+from tercet_tools.syntax import parse_module
 from tercet_tools.values import Value
 
 MAX_REPLY_CHARS = 1_000_000

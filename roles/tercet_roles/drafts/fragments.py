@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from tercet_roles.checks.parsing import Function, bound_names, first_line, is_filler, last_name, names_in, parse_module
+from tercet_tools.syntax import Function, bound_names, first_line, is_filler, last_name, names_in, parse_module
 
 MAX_MERGED_STATEMENTS = 500  # Each is placed against all the others.
 

@@ -6,15 +6,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from tercet_roles.checks.example import Example
-from tercet_roles.checks.parsing import (
-    MAX_SOURCE_CHARS,
-    Function,
-    is_filler,
-    last_name,
-    parse_expression,
-    parse_module,
-    syntax_error,
-)
 from tercet_roles.drafts.fragments import elisions
 from tercet_roles.drafts.lookups import looks_up
 from tercet_roles.drafts.pieces import script_functions
@@ -24,6 +15,15 @@ from tercet_roles.drafts.stubs import stubs
 from tercet_tools.languages.catalog import PYTHON, Language, language_of_file
 from tercet_tools.languages.sketches import sketch
 from tercet_tools.languages.trees import tokens
+from tercet_tools.syntax import (
+    MAX_SOURCE_CHARS,
+    Function,
+    is_filler,
+    last_name,
+    parse_expression,
+    parse_module,
+    syntax_error,
+)
 
 _INSPECTORS = {"sql": query_flaw, "regex": pattern_flaw}
 

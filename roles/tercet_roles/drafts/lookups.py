@@ -11,8 +11,8 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from tercet_roles.checks.example import Example
-from tercet_roles.checks.parsing import Function, bound_names, last_name, names_in, parse_expression
 from tercet_tools.sandbox.literals import read_literal
+from tercet_tools.syntax import Function, bound_names, last_name, names_in, parse_expression
 
 MAX_BASE_CASE = 3  # Recursions and prime tests name the numbers up to here.
 MAX_CASES = 500

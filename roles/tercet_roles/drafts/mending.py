@@ -7,21 +7,13 @@ import textwrap
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
-from tercet_roles.checks.parsing import (
-    attributes_of,
-    bound_names,
-    first_line,
-    is_filler,
-    names_in,
-    parse_module,
-    syntax_error,
-)
 from tercet_roles.drafts import scripts
 from tercet_roles.drafts.demonstrations import without_demonstration
 from tercet_roles.drafts.fragments import Definition, is_fragment, merged, vanished
-from tercet_roles.drafts.imports import STANDARD_NAMES, standard_import
 from tercet_roles.drafts.queries import bare_pattern, without_tables
 from tercet_tools.languages.catalog import PYTHON, language_of_file
+from tercet_tools.languages.standard_names import STANDARD_NAMES, standard_import
+from tercet_tools.syntax import attributes_of, bound_names, first_line, is_filler, names_in, parse_module, syntax_error
 
 __all__ = ["mend", "vanished"]
 

@@ -6,8 +6,8 @@ import textwrap
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from tercet_roles.checks.parsing import bound_names, names_in, parse_module
 from tercet_roles.drafts.fragments import has_elision, merged
+from tercet_tools.syntax import bound_names, names_in, parse_module
 
 MAX_TRIMMED_PARAGRAPHS = 20
 

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 
-from tercet_roles.checks.parsing import Function, is_filler, last_name
+from tercet_tools.syntax import Function, is_filler, last_name
 
 _BODILESS = {"abstractmethod", "abstractproperty", "overload", "singledispatch", "singledispatchmethod", "group"}
 _TODO = re.compile(

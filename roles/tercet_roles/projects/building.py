@@ -10,19 +10,19 @@ from tercet_roles.acts.race import race
 from tercet_roles.acts.running import evidence_of
 from tercet_roles.acts.talking import ask_for
 from tercet_roles.artifacts import Artifact, Draft
-from tercet_roles.checks.words import is_test_file
 from tercet_roles.drafts.fences import read_files, render_files
-from tercet_roles.drafts.making import as_draft
 from tercet_roles.drafts.mending import mend
-from tercet_roles.drafts.openings import FENCE_END
 from tercet_roles.drafts.pins import with_true_pins
+from tercet_roles.files import is_test_file
+from tercet_roles.handoffs.project import DOCUMENTS, Design, Requirements
 from tercet_roles.projects import suites
 from tercet_roles.projects.documents import design_document, requirements_document
-from tercet_roles.projects.handoffs import DOCUMENTS, Design, Requirements
 from tercet_roles.projects.state import code_of, design_of, requirements_of, standing_files, unburdened
 from tercet_roles.projects.structure import outline
 from tercet_roles.prompts import Section, task
-from tercet_roles.search.attempts import MAX_REPORTED_FAILURES, Attempt, failed
+from tercet_roles.runs.attempts import MAX_REPORTED_FAILURES, Attempt, failed
+from tercet_roles.search.making import as_draft
+from tercet_roles.search.openings import FENCE_END
 from tercet_roles.turn import Turn
 from tercet_roles.wording import counted
 from tercet_tools.models.gateway import Reply

@@ -5,8 +5,8 @@ import re
 from tercet_roles.acts.running import evidence_of
 from tercet_roles.acts.talking import ask_for
 from tercet_roles.drafts.fences import render_files
+from tercet_roles.handoffs.project import README
 from tercet_roles.projects.building import documents_for
-from tercet_roles.projects.handoffs import README
 from tercet_roles.projects.state import code_of, suite_of, unburdened
 from tercet_roles.projects.structure import outline
 from tercet_roles.prompts import Section, task

@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from tercet_roles.checks.words import is_test_file
 from tercet_roles.drafts.blocks import split_blocks
 from tercet_roles.drafts.fences import render_files
 from tercet_roles.drafts.naming import EXTENSIONS, given_name, safe_path
-from tercet_roles.projects.handoffs import Criterion, Design, Part, Requirements
+from tercet_roles.files import is_test_file
+from tercet_roles.handoffs.project import Criterion, Design, Part, Requirements
 from tercet_roles.wording import one_line, shortened
 
 MAX_CRITERIA = 40  # With all follow-ups.

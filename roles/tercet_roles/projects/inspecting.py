@@ -6,15 +6,15 @@ from typing import Literal
 
 from tercet_roles.acts.running import evidence_of, run
 from tercet_roles.artifacts import Pool, Run, Standing
-from tercet_roles.brief import is_module
-from tercet_roles.data.programs import RUNS
 from tercet_roles.effort import Effort
+from tercet_roles.files import is_module
+from tercet_roles.handoffs.project import Design, Start
 from tercet_roles.projects.documents import design_document
-from tercet_roles.projects.handoffs import Design, Start
 from tercet_roles.projects.state import code_of, design_of, suite_of
 from tercet_roles.projects.structure import first_fault, foreign_imports
 from tercet_roles.projects.suites import is_own_fault
-from tercet_roles.search.attempts import Attempt, failed
+from tercet_roles.runs.attempts import Attempt, failed
+from tercet_roles.runs.programs import RUNS
 from tercet_roles.search.evidence import Evidence
 from tercet_roles.turn import Turn
 from tercet_tools.sandbox.outcomes import Call, Outcome

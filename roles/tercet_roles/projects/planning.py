@@ -8,9 +8,9 @@ from tercet_roles.artifacts import Question
 from tercet_roles.brief import Brief
 from tercet_roles.drafts.fences import render_files
 from tercet_roles.drafts.pieces import definitions
+from tercet_roles.handoffs.project import Design, Part, Requirements
 from tercet_roles.intent import intent_of
 from tercet_roles.projects import documents
-from tercet_roles.projects.handoffs import Design, Part, Requirements
 from tercet_roles.projects.state import changed_criteria, code_of, design_of, files_of, requirements_of, unburdened
 from tercet_roles.prompts import Section, task
 from tercet_roles.turn import Turn

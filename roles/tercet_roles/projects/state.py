@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from tercet_roles.artifacts import Draft, Pool
 from tercet_roles.brief import Brief
-from tercet_roles.checks.words import is_test_file
+from tercet_roles.files import is_test_file
+from tercet_roles.handoffs.project import DESIGN, DOCUMENTS, REQUIREMENTS, Design, Requirements
 from tercet_roles.projects import suites
 from tercet_roles.projects.documents import read_design, read_requirements
-from tercet_roles.projects.handoffs import DESIGN, DOCUMENTS, REQUIREMENTS, Design, Requirements
 from tercet_roles.projects.structure import deleted_import
-from tercet_roles.search.attempts import Attempt
+from tercet_roles.runs.attempts import Attempt
 
 if TYPE_CHECKING:  # A verdict needs no model's client.
     from tercet_roles.turn import Turn

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
-from tercet_roles.checks.parsing import Function, bound_names, parse_module
-from tercet_roles.projects.handoffs import Design
+from tercet_roles.handoffs.project import Design
+from tercet_tools.syntax import Function, bound_names, parse_module
 
 _DECLARES = ast.Import | ast.ImportFrom | ast.ClassDef | Function
 

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 
-from tercet_roles.checks.parsing import Function, bound_names, first_line, last_name, names_in, parse_module
 from tercet_roles.drafts.blocks import PYTHON, split_blocks
 from tercet_roles.drafts.fragments import merged
 from tercet_roles.drafts.mending import mend
@@ -14,6 +13,7 @@ from tercet_roles.drafts.naming import language
 from tercet_roles.drafts.pieces import bare_code, definitions
 from tercet_roles.projects.structure import module_name
 from tercet_tools.sandbox.outcomes import Outcome
+from tercet_tools.syntax import Function, bound_names, first_line, last_name, names_in, parse_module
 
 MAX_TESTS = 40  # From one reply.
 

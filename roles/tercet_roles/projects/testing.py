@@ -7,19 +7,18 @@ from functools import partial
 from tercet_roles.acts.running import evidence_of
 from tercet_roles.acts.talking import ask_for
 from tercet_roles.artifacts import Draft
-from tercet_roles.brief import is_module
-from tercet_roles.checks.words import is_test_file
 from tercet_roles.drafts.blocks import split_blocks
 from tercet_roles.drafts.fences import render_files
-from tercet_roles.drafts.making import as_draft
-from tercet_roles.drafts.openings import FENCE_END
+from tercet_roles.files import is_module, is_test_file
+from tercet_roles.handoffs.project import Requirements
 from tercet_roles.projects import suites
 from tercet_roles.projects.building import CONTEXT_SHARE, documents_for, failure_sections
-from tercet_roles.projects.handoffs import Requirements
 from tercet_roles.projects.state import changed_criteria, code_of, requirements_of, standing_files, suite_of, unburdened
 from tercet_roles.projects.structure import outline
 from tercet_roles.prompts import Section, task
-from tercet_roles.search.attempts import failed
+from tercet_roles.runs.attempts import failed
+from tercet_roles.search.making import as_draft
+from tercet_roles.search.openings import FENCE_END
 from tercet_roles.turn import Turn
 from tercet_roles.wording import counted
 from tercet_tools.models.gateway import Reply

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from tercet_roles.handoffs.project import DESIGN
 from tercet_roles.projects.documents import read_design
-from tercet_roles.projects.handoffs import DESIGN
 from tercet_roles.projects.structure import module_name
 from tercet_tools.sandbox.outcomes import Call
 

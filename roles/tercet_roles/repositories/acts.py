@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from tercet_roles.artifacts import Artifact, Draft, Standing, Tested
-from tercet_roles.checks.words import LONG_PASTE, is_test_file
 from tercet_roles.drafts.blocks import split_blocks
 from tercet_roles.drafts.inspection import fingerprint
 from tercet_roles.effort import EffortName
+from tercet_roles.files import LONG_PASTE, is_test_file
 from tercet_roles.intent import labelled
 from tercet_roles.prompts import Section, task
 from tercet_roles.repositories.bench import Bench
@@ -18,11 +18,12 @@ from tercet_roles.repositories.codebase import Changes
 from tercet_roles.repositories.edits import apply_reply
 from tercet_roles.repositories.flaws import flaw_of
 from tercet_roles.repositories.judging import Dossier
-from tercet_roles.repositories.showing import View, baseline_sections, draft_sections, named, report, tally, view_of
+from tercet_roles.repositories.showing import View, baseline_sections, draft_sections, report, tally, view_of
 from tercet_roles.repositories.tools import looking_tools, working_tools
 from tercet_roles.repositories.trials import try_changes
-from tercet_roles.search.attempts import failed
+from tercet_roles.runs.attempts import failed
 from tercet_roles.turn import Turn
+from tercet_roles.wording import named
 from tercet_tools.errors import BudgetError
 from tercet_tools.excerpts import excerpt
 from tercet_tools.models.gateway import Reply

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from tercet_roles.brief import Brief
-from tercet_roles.checks.words import LONG_PASTE, is_test_file
+from tercet_roles.files import LONG_PASTE, is_test_file
 from tercet_tools.repositories.patches import saved
-from tercet_tools.uploads.text import runs_as_sent
+from tercet_tools.uploads.python import runs_as_sent
 
 Changes = Mapping[str, str]  # Each changed or new file, whole.
 

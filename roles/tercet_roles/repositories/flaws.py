@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from tercet_roles.checks.words import examples_in
 from tercet_roles.drafts.inspection import find_flaw
+from tercet_roles.messages.words import examples_in
 from tercet_roles.repositories.codebase import Changes, Codebase
 from tercet_tools.repositories.suite import SuiteRun
 

@@ -10,7 +10,7 @@ from tercet_roles.brief import Brief
 from tercet_roles.repositories.codebase import Changes, Codebase
 from tercet_roles.repositories.targets import targets, without_quoted_tests
 from tercet_roles.result import CheckResult, Verdict
-from tercet_roles.search.attempts import NOT_RUN, failed, happened
+from tercet_roles.runs.attempts import NOT_RUN, failed, happened
 from tercet_tools.repositories.suite import WHOLE, SuiteRun, was_skipped
 from tercet_tools.repositories.symbols import is_code
 from tercet_tools.sandbox.outcomes import Outcome

@@ -1,20 +1,18 @@
 """How a job on existing code ended, in plain words, and the patch that it hands over."""
 
-from tercet_roles import wording
 from tercet_roles.artifacts import Pool
 from tercet_roles.brief import Brief
-from tercet_roles.checks.words import is_test_file
+from tercet_roles.files import is_test_file
 from tercet_roles.repositories.codebase import Codebase
 from tercet_roles.repositories.judging import Dossier, Judged
-from tercet_roles.repositories.showing import named
 from tercet_roles.result import CheckResult, Result, Verdict
-from tercet_roles.search.attempts import failed
-from tercet_roles.wording import counted
+from tercet_roles.runs.attempts import failed
+from tercet_roles.wording import NO_ANSWER, PREDATES_STEER, answer_caveats, counted, named
 from tercet_tools import keys
 from tercet_tools.repositories.patches import PATCH, patch, shown
 from tercet_tools.repositories.suite import WHOLE, was_skipped
 from tercet_tools.repositories.symbols import is_code
-from tercet_tools.uploads.text import runs_as_sent
+from tercet_tools.uploads.python import runs_as_sent
 
 MAX_NAMED = 2  # Discord cuts a longer sentence.
 NO_CHANGE = "Nothing is delivered: the team made no change that could be applied."
@@ -25,10 +23,10 @@ def for_repository(brief: Brief, pool: Pool, set_aside: list[CheckResult]) -> Re
     dossier = Dossier(brief, pool)
     best, answer = dossier.best, pool.split("steer")[-1].last("answer")
     if answer and answer.text and not (best and best.artifact.kind == "draft"):
-        return Result(verdict="answered", text=answer.text, caveats=wording.answer_caveats(answer.text))
+        return Result(verdict="answered", text=answer.text, caveats=answer_caveats(answer.text))
     if best is None:
         if not dossier.drafts:
-            return Result(verdict="error", headline=wording.NO_ANSWER)
+            return Result(verdict="error", headline=NO_ANSWER)
         checks = [CheckResult(source="person", name=name, passed=False) for name in dossier.reproduced]
         return Result(verdict="failed", headline=NO_CHANGE, text=dossier.drafts[-1].artifact.text, checks=tuple(checks))
     quoted = set(brief.unread) - set(dossier.brief.unread)
@@ -145,5 +143,5 @@ def _caveats(best: Judged, dossier: Dossier) -> list[str]:
         is_same = best.draft.files == dossier.codebase.start
         lines.append("Nothing more was changed." if is_same else "The patch holds the earlier changes too.")
     if best.artifact not in dossier.pool.split("steer")[-1]:
-        lines.append("This draft is from before your last message, and may not follow it.")
+        lines.append(PREDATES_STEER)
     return lines

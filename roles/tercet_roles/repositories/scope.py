@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from tercet_roles.brief import Brief, is_module
-from tercet_roles.checks.words import LONG_PASTE, is_test_file
+from tercet_roles.brief import Brief
+from tercet_roles.files import LONG_PASTE, is_module, is_test_file
 from tercet_roles.request import DEFAULT_TEAM, Request
 from tercet_tools.repositories.maps import Map
 from tercet_tools.repositories.symbols import is_code

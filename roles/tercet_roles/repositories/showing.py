@@ -1,14 +1,14 @@
 """What a model is shown of a repository and of its tests."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tercet_roles.drafts.fences import render_files
 from tercet_roles.prompts import Section
 from tercet_roles.repositories.codebase import Changes
 from tercet_roles.repositories.judging import Dossier, Judged
-from tercet_roles.search.attempts import failed, happened
-from tercet_roles.wording import counted
+from tercet_roles.runs.attempts import failed, happened
+from tercet_roles.wording import counted, named
 from tercet_tools.excerpts import excerpt
 from tercet_tools.repositories import views
 from tercet_tools.repositories.maps import Find, Map
@@ -22,7 +22,6 @@ MAX_SOURCES, MAX_OUTLINES, MAX_LISTED = 4, 9, 30  # For a model with room. One w
 MIN_SHARE_OF_BEST = 0.4
 MAX_PLACES, MAX_OTHER_PLACES = 10, 3  # In the best file, and in each other.
 MAX_FAILURES = 3
-MAX_NAMED = 5
 MAX_FAILURE_CHARS = 1200
 MAX_TRACED = 5
 
@@ -122,11 +121,6 @@ def tally(run: SuiteRun) -> str:
     counts["could not be run"] = unrun + len(run.unreached)
     told = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     return f"{told}." if told else "no Python tests were found."
-
-
-def named(names: Collection[str], most: int = MAX_NAMED) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(f"`{name}`" for name in list(names)[:most]) + more
 
 
 def _how(outcome: Outcome) -> str:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from tercet_roles.brief import Brief, is_module
-from tercet_roles.checks.words import LONG_PASTE, is_test_file
+from tercet_roles.brief import Brief
+from tercet_roles.files import LONG_PASTE, is_module, is_test_file
 from tercet_tools.repositories.maps import MAX_CLUE_CHARS, words_of
 from tercet_tools.repositories.patches import lines_of
 from tercet_tools.repositories.suite import WHOLE, SuiteRun, was_skipped

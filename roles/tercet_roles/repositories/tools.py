@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field
 
-from tercet_roles.checks.parsing import syntax_error
 from tercet_roles.repositories.bench import Bench
 from tercet_roles.repositories.judging import Dossier
 from tercet_roles.repositories.showing import failures, tally
@@ -20,6 +19,7 @@ from tercet_tools.repositories.patches import lines_of
 from tercet_tools.repositories.suite import run_script, was_skipped
 from tercet_tools.repositories.symbols import symbols_of
 from tercet_tools.sandbox.sandbox import Sandbox
+from tercet_tools.syntax import syntax_error
 from tercet_tools.uploads.names import path_parts
 
 MAX_READ_LINES = 200

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tercet_roles.artifacts import Tested
-from tercet_roles.brief import is_module
-from tercet_roles.checks.running import NO_SANDBOX, run_draft
-from tercet_roles.checks.words import is_test_file
+from tercet_roles.files import is_module, is_test_file
 from tercet_roles.repositories.codebase import Changes, Codebase
 from tercet_roles.repositories.judging import Dossier
+from tercet_roles.runs.running import NO_SANDBOX, run_draft
 from tercet_tools.repositories.maps import Map
 from tercet_tools.repositories.suite import WHOLE, SuiteRun, run_suite
 from tercet_tools.sandbox.outcomes import Call, Outcome

@@ -10,11 +10,11 @@ from tercet_roles.acts.talking import ask_for
 from tercet_roles.artifacts import Artifact, Pool, Words
 from tercet_roles.drafts.blocks import split_blocks
 from tercet_roles.drafts.fences import render_files
+from tercet_roles.handoffs.review import Findings
 from tercet_roles.prompts import MAX_PROMPT_TOKENS, Section, task
-from tercet_roles.reviews.findings import Findings
 from tercet_roles.reviews.material import Source, listing, material_of, parts_of
 from tercet_roles.reviews.reading import read_findings
-from tercet_roles.reviews.report import so_far
+from tercet_roles.reviews.results import so_far
 from tercet_roles.turn import Turn
 from tercet_roles.wording import counted, shortened
 from tercet_tools.models.gateway import Reply

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from tercet_roles.acts.running import run
-from tercet_roles.reviews.findings import Finding, Findings, Severity
+from tercet_roles.handoffs.review import Finding, Findings, Severity
 from tercet_roles.reviews.material import Source, material_of, texts_of
 from tercet_roles.turn import Turn
 from tercet_roles.wording import one_line

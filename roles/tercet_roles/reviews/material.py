@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from tercet_roles.brief import Brief
-from tercet_roles.checks.words import LONG_PASTE, PASTED
 from tercet_roles.drafts.fences import read_files
 from tercet_roles.drafts.naming import EXTENSIONS, safe_path
+from tercet_roles.files import LONG_PASTE, PASTED
 from tercet_tools.models.tokens import estimate_tokens
 
 CONTEXT_LINES = 25  # Around a change, where the whole file is there.

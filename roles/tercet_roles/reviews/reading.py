@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from tercet_roles.reviews.findings import Finding, Severity
+from tercet_roles.handoffs.review import Finding, Severity
 from tercet_roles.reviews.material import Source
 from tercet_roles.wording import one_line
 

@@ -7,20 +7,20 @@ from functools import partial
 
 from tercet_roles.acts.race import race
 from tercet_roles.artifacts import Artifact
-from tercet_roles.checks.parsing import Function, parse_module
 from tercet_roles.drafts.fences import render_files
-from tercet_roles.drafts.openings import FENCE_END
+from tercet_roles.handoffs.review import Finding, Findings
 from tercet_roles.projects import suites
 from tercet_roles.projects.structure import module_name
 from tercet_roles.prompts import Section, task
 from tercet_roles.reviews.finding import without_material
-from tercet_roles.reviews.findings import Finding, Findings
 from tercet_roles.reviews.material import Source, listing, material_of, texts_of
-from tercet_roles.reviews.report import so_far
+from tercet_roles.reviews.results import so_far
+from tercet_roles.search.openings import FENCE_END
 from tercet_roles.turn import Turn
 from tercet_roles.wording import counted, one_line
 from tercet_tools.sandbox.outcomes import Outcome
 from tercet_tools.sandbox.python import run_tests
+from tercet_tools.syntax import Function, parse_module
 
 TEST_FILE = "test_tercet_finding.py"
 REACHED = "test_tercet_reached"

@@ -1,1 +1,1 @@
-"""The search over drafts, as pure functions of the pool."""
+"""The search over drafts: how one is begun and read, how all are weighed, and what comes next. It has no effects."""

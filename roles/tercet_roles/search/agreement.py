@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tercet_roles.checks.example import NOTHING, Example
 from tercet_roles.result import Disagreement
-from tercet_roles.search.attempts import Attempt, crashed
+from tercet_roles.runs.attempts import Attempt, crashed
 from tercet_tools.sandbox.outcomes import Call, Outcome
 
 MAX_SHOWN_VALUE_CHARS = 60

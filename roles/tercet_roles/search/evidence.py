@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from tercet_roles.artifacts import Draft, Pool, Probes, Run
 from tercet_roles.brief import Brief
-from tercet_roles.data.programs import RUNS
 from tercet_roles.debugging.judging import judged
+from tercet_roles.runs.attempts import Attempt, examine
+from tercet_roles.runs.programs import RUNS
 from tercet_roles.search import agreement
-from tercet_roles.search.attempts import Attempt, examine
 from tercet_tools.sandbox.outcomes import Call
 
 

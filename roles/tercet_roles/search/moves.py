@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from tercet_roles.data.programs import RUNS
-from tercet_roles.drafts.openings import signatures
 from tercet_roles.effort import Effort
-from tercet_roles.search.attempts import Attempt, failed
+from tercet_roles.runs.attempts import Attempt, failed
+from tercet_roles.runs.programs import RUNS
 from tercet_roles.search.evidence import Evidence
+from tercet_roles.search.openings import signatures
 
 Move = Literal["repair", "redraft", "probe", "done"]
 

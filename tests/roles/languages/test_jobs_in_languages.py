@@ -8,8 +8,8 @@ from tercet_bot.health import check_sandbox
 from tercet_bot.jobs.trials import try_out
 from tercet_roles.artifacts import Pool
 from tercet_roles.brief import brief_of
-from tercet_roles.drafts.making import read_draft
 from tercet_roles.person import all_said
+from tercet_roles.search.making import read_draft
 from tercet_tools.languages import running
 from tests.rigs.jobs import a_request, critic, outcomes, prompts, solve, solved, watch_sandbox
 from tests.rigs.script import ASK

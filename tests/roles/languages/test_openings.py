@@ -4,8 +4,8 @@ import pytest
 
 from tercet_roles.artifacts import Pool
 from tercet_roles.brief import brief_of
-from tercet_roles.drafts.openings import FENCE_END, endings, opening
 from tercet_roles.person import all_said
+from tercet_roles.search.openings import FENCE_END, endings, opening
 from tests.rigs.jobs import a_request
 from tests.rigs.script import ASK
 

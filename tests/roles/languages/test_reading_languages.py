@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import tercet_bot.evaluation
-from tercet_roles.checks.detection import language_of
 from tercet_roles.checks.reading import read_examples
 from tercet_roles.checks.reading.queries import read_tables
+from tercet_roles.messages.language import language_of
 from tercet_roles.request import Earlier
 from tercet_tools.languages.catalog import LANGUAGES
 from tests.rigs.jobs import a_request

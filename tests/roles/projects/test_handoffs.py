@@ -2,8 +2,8 @@
 
 import pytest
 
+from tercet_roles.handoffs.project import Design, Part
 from tercet_roles.projects import documents, suites
-from tercet_roles.projects.handoffs import Design, Part
 from tercet_roles.projects.structure import first_fault
 from tests.rigs.company import DESIGN, REQUIREMENTS, TASKS
 from tests.rigs.script import fenced

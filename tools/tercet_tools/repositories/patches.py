@@ -1,14 +1,17 @@
 """Saves a changed file as its original was saved, and writes the patch between the two."""
 
+import codecs
 import difflib
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from tercet_tools.uploads.python import declared_encoding
 from tercet_tools.uploads.text import BOM, encoding_of, with_lf
 
 PATCH = "changes.patch"
 
+_BYTE_ORDERS = {codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}  # `utf_16` writes the machine's.
 _TEXT_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _GIT_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 
@@ -25,7 +28,7 @@ def saved(path: str, text: str, before: str | None, original: bytes | None) -> b
     """
     if original is None or before is None:
         return text.encode()
-    encoding = encoding_of(path, original)
+    encoding = _BYTE_ORDERS.get(original[:2]) or declared_encoding(path, original) or encoding_of(original)
     sent = original.decode(encoding)
     sent_lines, old, new = lines_of(sent.removeprefix(BOM)), lines_of(before), lines_of(text)
     endings = Counter(line[len(line.rstrip("\r\n")) :] for line in sent_lines if line[-1] in "\r\n")

@@ -7,6 +7,7 @@ from functools import lru_cache
 from tercet_tools.tables.columns import MISSING, Column, Numbers, date_formats, find_numbers, kind_of
 from tercet_tools.tables.layout import Layout, Row, find_layout
 from tercet_tools.uploads.tables import MAX_ROWS, sheets_in
+from tercet_tools.uploads.text import encoding_of
 
 MAX_COLUMNS = 500  # Those after them are read by pandas as it sees fit.
 SHOWN_ROWS = 5
@@ -15,6 +16,7 @@ SHOWN_SHEETS = 5
 SHOWN_LINE_CHARS = 300
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
+_FOR_PANDAS = {"utf_16": "utf-16", "cp1252": "cp1252"}  # UTF-8 is its default.
 _PANDAS_KNOWS = {"", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "#N/A"}
 
 
@@ -47,7 +49,7 @@ def _csv(name: str, text: str, original: bytes, layout: Layout) -> Table:
     is_special = bool(layout.below) or not (numbers.thousands or "").isascii()
     options: dict[str, object] = {
         "sep": separator != "," and separator,
-        "encoding": _encoding(original),
+        "encoding": "utf-8-sig" if original.startswith(codecs.BOM_UTF8) else _FOR_PANDAS.get(encoding_of(original)),
         "skipinitialspace": separator != "\t" and f"{separator} " in text[:2000],
         "engine": is_special and "python",
     }
@@ -129,12 +131,3 @@ def _columns(layout: Layout) -> dict[object, Column]:
 def _lines(rows: list[Row], separator: str) -> str:
     quoted = ([f'"{cell}"' if separator in cell else cell for cell in row] for row in rows)
     return "\n".join(" ".join(separator.join(row).replace("`", "'").splitlines())[:SHOWN_LINE_CHARS] for row in quoted)
-
-
-def _encoding(original: bytes) -> str | None:
-    """Of those that an upload may have. None for UTF-8, the default."""
-    if original.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if original.startswith(codecs.BOM_UTF8):
-        return "utf-8-sig"
-    return None if original.decode(errors="ignore").encode() == original else "cp1252"

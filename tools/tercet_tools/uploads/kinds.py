@@ -4,8 +4,9 @@ from tercet_tools.errors import InputError
 from tercet_tools.uploads.notebooks import read_notebook
 from tercet_tools.uploads.pdfs import is_pdf, read_pdf
 from tercet_tools.uploads.pictures import is_picture, read_picture
+from tercet_tools.uploads.python import declared_encoding, is_python, straighten
 from tercet_tools.uploads.tables import is_workbook, read_workbook
-from tercet_tools.uploads.text import decode_file, is_python, straighten
+from tercet_tools.uploads.text import decode
 from tercet_tools.uploads.upload import Unreadable, Upload
 
 CHARS_PER_STRAY_NUL = 100  # A crash can leave a few NULs in a log; a binary file has far more.
@@ -45,7 +46,7 @@ def _read_text(path: str, content: bytes) -> str:
         "Send UTF-8 text, a notebook, an .xlsx, a PDF, a zip or tar, or a PNG, JPEG, GIF or WebP picture",
     )
     try:
-        text = decode_file(path, content)
+        text = decode(content, declared_encoding(path, content))
     except InputError:
         raise binary from None
     if text.count("\0") > 1 + len(text) // CHARS_PER_STRAY_NUL:

@@ -4,7 +4,8 @@ import re
 
 from pydantic import BaseModel, ValidationError
 
-from tercet_tools.uploads.text import straighten, with_lf
+from tercet_tools.uploads.python import straighten
+from tercet_tools.uploads.text import with_lf
 from tercet_tools.uploads.upload import Unreadable, Upload
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from tercet_bot.discord.asking import phrases
-from tercet_roles.checks.words import LONG_PASTE
+from tercet_roles.files import LONG_PASTE
 from tercet_roles.request import Sources
 from tercet_tools.errors import InputError
 from tercet_tools.uploads import Upload

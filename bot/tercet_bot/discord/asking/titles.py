@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tercet_bot.discord.asking.material import Material
 from tercet_bot.discord.asking.phrases import only_points
 from tercet_bot.discord.send import label
-from tercet_roles.checks.words import LONG_PASTE
+from tercet_roles.files import LONG_PASTE
 from tercet_tools.keys import masked
 
 MAX_TITLE_UNITS = 70

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tercet_bot.discord.markdown import clip, inline_code, length, plain
-from tercet_roles.projects.handoffs import CRITERIA, Criterion
+from tercet_roles.handoffs.project import CRITERIA, Criterion
 from tercet_roles.wording import one_line
 
 MARKS = {"passes": "☑️", "fails": "❌", "not checked": "❔"}

@@ -4,11 +4,10 @@ from tercet_bot.discord.drawing.outcome import code, failure
 from tercet_bot.discord.markdown import clip, plain, to_discord
 from tercet_bot.discord.posts import Action, Button, Post
 from tercet_roles.artifacts import PERSON, Artifact, Draft, Pool, Probes
-from tercet_roles.debugging.case import Case
 from tercet_roles.events import Asked, Settled
+from tercet_roles.handoffs.case import Case
 from tercet_roles.request import Request
-from tercet_roles.verdict import without_claims
-from tercet_roles.wording import counted
+from tercet_roles.wording import counted, without_claims
 
 MAX_REMARK_UNITS = 700
 MAX_QUESTION_UNITS = 1500

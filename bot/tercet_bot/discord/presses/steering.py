@@ -5,10 +5,10 @@ from tercet_bot.discord.asking.approvals import record_approval
 from tercet_bot.discord.asking.reading import read_request
 from tercet_bot.discord.posts import Action, Field, Form
 from tercet_bot.discord.presses.press import Press
-from tercet_roles.checks.detection import language_of
 from tercet_roles.checks.example import Example
 from tercet_roles.effort import harder
 from tercet_roles.events import Asked, Settled
+from tercet_roles.messages.language import language_of
 from tercet_roles.request import Answer, Stop
 from tercet_tools.errors import InputError
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from itertools import combinations
 
 from tercet_roles.checks.example import Example, Source
-from tercet_roles.checks.parsing import parse_expression
 from tercet_roles.checks.reading.doctests import read_doctests
 from tercet_roles.checks.reading.grounding import values_stated
 from tercet_roles.checks.reading.matches import read_matches
@@ -20,6 +19,7 @@ from tercet_roles.checks.reading.unread import unread_checks
 from tercet_roles.checks.reading.values import is_literal
 from tercet_tools.languages.catalog import LANGUAGES, PYTHON, Language
 from tercet_tools.sandbox.outcomes import Outcome
+from tercet_tools.syntax import parse_expression
 from tercet_tools.values import Value
 
 MAX_EXAMPLES = 100

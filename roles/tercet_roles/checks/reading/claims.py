@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from tercet_roles.checks.comparing import Tolerance
 from tercet_roles.checks.example import Example, Relation
-from tercet_roles.checks.parsing import last_name
 from tercet_roles.checks.reading.values import as_number, value_source
+from tercet_tools.syntax import last_name
 
 MAX_TOLERANCE = 1e30
 MAX_PLACES = 30

@@ -9,10 +9,10 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from tercet_roles.checks.example import Example
-from tercet_roles.checks.parsing import attributes_of, bound_names, names_in, parse_expression, parse_module
 from tercet_roles.checks.reading.values import is_literal
-from tercet_roles.drafts.imports import standard_import
 from tercet_tools.languages.catalog import Language
+from tercet_tools.languages.standard_names import standard_import
+from tercet_tools.syntax import attributes_of, bound_names, names_in, parse_expression, parse_module
 
 MAX_EARLIER_STATEMENTS = 60
 MAX_CALL_CHARS = 8_000  # With its set-up.

@@ -10,12 +10,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from tercet_roles.checks.example import Example
-from tercet_roles.checks.parsing import last_name, parse_module
 from tercet_roles.checks.reading.claims import claims
 from tercet_roles.checks.reading.clauses import MAX_TAIL_CHARS, correction, only_reported, read_outcome
 from tercet_roles.checks.reading.context import Context
 from tercet_roles.checks.reading.message import GONE, MAX_CANDIDATES, Found, Message
 from tercet_roles.checks.reading.values import MAX_VALUE_CHARS, pythonised, read_span, straightened
+from tercet_tools.syntax import last_name, parse_module
 
 _PROMPT = re.compile(r"( *)>>> ?(.*)")
 _END = re.compile(rf"\s*(?:$|>>>|```|{GONE})")

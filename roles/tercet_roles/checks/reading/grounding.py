@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from tercet_roles.checks.example import ANY_ERROR, Example
-from tercet_roles.checks.parsing import parse_module
 from tercet_roles.checks.reading.message import MAX_TEXT_CHARS
+from tercet_tools.syntax import parse_module
 
 MAX_SPREAD_CHARS = 400  # The values of one example stand near each other.
 MAX_PLACES_TRIED = 50

@@ -8,10 +8,10 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from tercet_roles.checks.example import Example
-from tercet_roles.checks.parsing import Function, parse_module
 from tercet_roles.checks.reading.context import Context
 from tercet_roles.checks.reading.values import closing
 from tercet_tools.languages.catalog import PYTHON, Language
+from tercet_tools.syntax import Function, parse_module
 
 MAX_TEXT_CHARS = 200_000
 MAX_LINE_CHARS = 8_000

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tercet_roles.checks.example import Example
-from tercet_roles.checks.parsing import last_name, parse_expression
 from tercet_roles.checks.reading.claims import claims, expectation
 from tercet_roles.checks.reading.clauses import (
     MAX_TAIL_CHARS,
@@ -18,6 +17,7 @@ from tercet_roles.checks.reading.clauses import (
 )
 from tercet_roles.checks.reading.message import MAX_CANDIDATES, Found, Message
 from tercet_roles.checks.reading.values import read_span, read_value
+from tercet_tools.syntax import last_name, parse_expression
 
 CALL = re.compile(r"(?<![\w.])[A-Za-z_][\w.]{0,80}\(")
 IN_CODE = re.compile(r"(?:\bdef|[`:;] ?(?:return|if|elif|while)|^\s*(?:return|elif|while)|[\w)] [-+*/%]) $")

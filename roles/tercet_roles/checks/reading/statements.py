@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tercet_roles.checks.example import Example
-from tercet_roles.checks.parsing import last_name, names_in, parse_expression, parse_module
 from tercet_roles.checks.reading.claims import claims, raising, unittest_claims
 from tercet_roles.checks.reading.clauses import MAX_TAIL_CHARS, correction, only_reported
 from tercet_roles.checks.reading.message import MAX_CANDIDATES, Found, Message
 from tercet_roles.checks.reading.values import GROUPED, MAX_VALUE_CHARS, closing, pythonised, straightened
+from tercet_tools.syntax import last_name, names_in, parse_expression, parse_module
 
 MAX_SPANS_PER_LINE = 20
 MAX_BRACKETS = 30  # Side by side in one statement. Else each line of a long chain would read all the rest.

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from tercet_roles.checks.example import Example, verbatim_parts
-from tercet_roles.checks.parsing import last_name, parse_expression
 from tercet_roles.checks.reading import matchers
 from tercet_roles.checks.reading.message import MAX_CANDIDATES, Found
 from tercet_roles.checks.reading.unread import MAX_NAME_CHARS
@@ -15,6 +14,7 @@ from tercet_tools.languages.expressions import WORD, Expressions, expression_nod
 from tercet_tools.languages.sketches import sketch
 from tercet_tools.languages.spelling import spelled
 from tercet_tools.languages.trees import parse, parts, text_of
+from tercet_tools.syntax import last_name, parse_expression
 
 MAX_PARSED_CHARS = 200_000  # In all. Code that does not parse is tried again at each bracket.
 MAX_DEFINITION_CHARS = 20_000

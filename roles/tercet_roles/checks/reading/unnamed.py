@@ -5,10 +5,10 @@ import re
 from typing import NamedTuple
 
 from tercet_roles.checks.example import Example
-from tercet_roles.checks.parsing import parse_expression
 from tercet_roles.checks.reading.clauses import read_outcome, shown
 from tercet_roles.checks.reading.message import Found, Message, Signature
 from tercet_roles.checks.reading.values import is_literal, parse_typed, read_span
+from tercet_tools.syntax import parse_expression
 
 MAX_ARGUMENTS = 12
 

@@ -8,11 +8,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from tercet_roles.checks.parsing import last_name, parse_module
 from tercet_roles.checks.reading.clauses import ARROW, MAX_TAIL_CHARS, correction, is_conditional, only_reported
 from tercet_roles.checks.reading.message import GONE, MAX_CANDIDATES, Found, Message
 from tercet_roles.checks.reading.prose import CALL, IN_CODE
 from tercet_roles.checks.reading.values import pythonised, read_span, straightened
+from tercet_tools.syntax import last_name, parse_module
 
 MAX_NAME_CHARS = 100
 

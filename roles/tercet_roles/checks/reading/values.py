@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from tercet_roles.checks.parsing import last_name, parse_expression
 from tercet_tools.sandbox.literals import read_literal
+from tercet_tools.syntax import last_name, parse_expression
 
 MAX_VALUE_CHARS = 4_000
 MAX_NESTING = 20

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from tercet_roles.brief import Brief, is_module
+from tercet_roles.brief import Brief
+from tercet_roles.files import is_module
 from tercet_tools.languages.catalog import PYTHON, Language, language_of_file, language_of_files
 from tercet_tools.languages.running import Work, caveat_of, run_language, withheld
 from tercet_tools.sandbox.outcomes import Call

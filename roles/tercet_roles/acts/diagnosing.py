@@ -1,15 +1,19 @@
 """The planner's turn in a case: the cause, or an answer where there is no code to change."""
 
 import re
+from pathlib import PurePosixPath
 
-from tercet_roles.debugging.case import Case
-from tercet_roles.debugging.telling import explained
+from tercet_roles.handoffs.case import Case, Error
 from tercet_roles.intent import labelled
 from tercet_roles.prompts import task
 from tercet_roles.turn import Turn
 
 SMALL_CAUSE_TOKENS = 80
 SMALL_ANSWER_TOKENS = 160
+MAX_ASKED_PLACES = 3
+
+_FENCE = re.compile(r"^[ \t]*```[^\n]*\n(.*?)(?:^[ \t]*```|\Z)", re.MULTILINE | re.DOTALL)
+_COMMAND = re.compile(r"(?:\$ )?(?:pip3?|python3?|py|npm|node|conda|sudo|apt|brew)\s")
 
 
 async def diagnose(turn: Turn, case: Case) -> None:
@@ -20,7 +24,7 @@ async def diagnose(turn: Turn, case: Case) -> None:
             turn.view(), task("explain", roomy=roomy), max_tokens=None if roomy else SMALL_ANSWER_TOKENS
         )
         text = _whole_sentences(reply.text) if reply.cut_off else reply.text
-        await turn.publish(turn.artifact("answer", explained(text, case.shown), reply=reply))
+        await turn.publish(turn.artifact("answer", _explained(text, case.shown), reply=reply))
         return
     # A small model cannot choose, so it only answers where code can tell that no edit would help.
     lacks_package = not case.faults and case.shown is not None and case.shown.kind == "ModuleNotFoundError"
@@ -44,3 +48,24 @@ async def diagnose(turn: Turn, case: Case) -> None:
 def _whole_sentences(text: str) -> str:
     found = re.match(r".*[.!?。](?=\s|$)", text, re.DOTALL)
     return found[0] if found else ""
+
+
+def _explained(reply: str, error: Error | None) -> str:
+    """An answer to a traceback alone: with no program of a model's invention, and asking for the lines it names."""
+    frames = error.frames if error else ()
+    quoted = {"", *(frame.source for frame in frames)}
+
+    def kept(fence: re.Match[str]) -> str:
+        lines = (line.strip() for line in fence[1].split("\n"))
+        return fence[0] if all(line in quoted or _COMMAND.match(line) for line in lines) else "\0"
+
+    text = re.sub(r"[^.!?\n]{0,400}:\s*+\0|\0", "", _FENCE.sub(kept, reply))  # With the words that announced it.
+    places = [
+        f"line {frame.line} of `{PurePosixPath(frame.file).name}`"
+        + (f" (in `{frame.function}`)" if frame.function[:1] not in ("", "<") else "")
+        for frame in frames[::-1]
+        if not frame.file.startswith("<")
+    ]
+    wanted = " and ".join(list(dict.fromkeys(places))[:MAX_ASKED_PLACES])
+    ask = f"Send the code around {wanted}, or the whole file," if wanted else "Send the code that you ran,"
+    return re.sub(r"\n{3,}", "\n\n", f"{text.strip()}\n\n{ask} and the team will run it.").strip()

@@ -5,15 +5,16 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from tercet_roles.artifacts import Draft
-from tercet_roles.brief import Brief, is_module
-from tercet_roles.checks.running import bind
-from tercet_roles.checks.words import examples_in
+from tercet_roles.brief import Brief
 from tercet_roles.debugging.changes import as_a_fix
 from tercet_roles.drafts.fences import read_files
 from tercet_roles.drafts.inspection import find_flaw, fingerprint
 from tercet_roles.drafts.mending import mend
 from tercet_roles.drafts.pieces import definitions
 from tercet_roles.drafts.pins import with_true_pins
+from tercet_roles.files import is_module
+from tercet_roles.messages.words import examples_in
+from tercet_roles.runs.running import bind
 from tercet_tools.languages.catalog import PYTHON
 
 UNNAMED = "unnamed"

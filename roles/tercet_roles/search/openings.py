@@ -4,8 +4,9 @@ import ast
 import re
 from collections.abc import Mapping
 
-from tercet_roles.brief import Brief, is_module
+from tercet_roles.brief import Brief
 from tercet_roles.drafts.scripts import signatures_in
+from tercet_roles.files import is_module
 from tercet_tools.languages.catalog import PYTHON, Language, language_of_file
 from tercet_tools.languages.running import MATCHES
 from tercet_tools.syntax import module_of

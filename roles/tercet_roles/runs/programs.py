@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from tercet_roles.brief import Brief
-from tercet_roles.checks.parsing import parse_module
-from tercet_roles.checks.running import modules_of
-from tercet_roles.checks.words import is_test_file
-from tercet_roles.data.tables import asks_for_a_picture, asks_for_a_tool, has_own_code, tables_named, tables_of
+from tercet_roles.files import is_test_file
 from tercet_roles.result import CheckResult
+from tercet_roles.runs.running import modules_of
+from tercet_roles.tables import asks_for_a_picture, asks_for_a_tool, has_own_code, tables_named, tables_of
 from tercet_tools.sandbox.outcomes import Call, Outcome
+from tercet_tools.syntax import parse_module
 
 PROGRAM = Call(collect=True)
 RUNS = "the program runs to its end"

@@ -6,21 +6,19 @@ from functools import reduce
 from pathlib import PurePosixPath
 
 from tercet_roles.artifacts import Words
-from tercet_roles.checks.detection import language_of, stated_language
 from tercet_roles.checks.example import Example
 from tercet_roles.checks.reading import Reading, merge, read_examples
 from tercet_roles.checks.reading.queries import DATA, read_tables
 from tercet_roles.drafts.fences import read_files
 from tercet_roles.drafts.pieces import definitions
+from tercet_roles.files import LONG_PASTE, PASTED, is_other_test, is_test_file
+from tercet_roles.messages.language import language_of, stated_language
 from tercet_roles.request import Earlier, Request
 from tercet_tools.languages.catalog import PYTHON, Language
 
-LONG_PASTE = "message.txt"  # Discord turns a message that is too long into this file.
-PASTED = "pasted.py"
 # In a whole project, a docstring's example is no statement about what is being asked.
 MAX_FILES_READ_FOR_EXAMPLES = 3
 
-_OTHER_TEST = re.compile(r"(?:(?:^|/)tests?|(?:^|/)test_[^/]*|[._-](?:test|spec))\.(?:[mc]?[jt]s|lua)$")
 _QUERY = re.compile(r"\b(?:select|update|delete)\b", re.IGNORECASE)
 
 
@@ -39,11 +37,6 @@ def read_words(text: str, files: Mapping[str, str], request: Request | None = No
 
 def examples_in(code: str, language: Language = PYTHON) -> tuple[Example, ...]:
     return _read_file(code, language).examples
-
-
-def is_other_test(path: str) -> bool:
-    """A test file of JavaScript, TypeScript or Lua. Its checks are read as examples, and it is never run."""
-    return bool(_OTHER_TEST.search(path))
 
 
 def _read(text: str, files: Mapping[str, str], language: Language, tables: str) -> Words:
@@ -92,8 +85,3 @@ def _tables_of(request: Request) -> str:
     return reduce(
         lambda tables, text: read_tables(text, tables), (*earlier.asked, *own, request.quoted, request.text), ""
     )
-
-
-def is_test_file(path: str) -> bool:
-    name = PurePosixPath(path).name
-    return name in ("test.py", "tests.py") or name.endswith("_test.py") or (name[:5], name[-3:]) == ("test_", ".py")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from tercet_roles.brief import Brief
-from tercet_roles.checks.parsing import parse_module
+from tercet_tools.syntax import parse_module
 from tercet_tools.tables.reading import Table, is_table, tables_in
 
 MAX_DESCRIBED = 5

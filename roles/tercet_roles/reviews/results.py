@@ -7,10 +7,10 @@ from operator import or_
 from tercet_roles.artifacts import Draft, Pool, Run
 from tercet_roles.brief import Brief
 from tercet_roles.drafts.fences import render_files
+from tercet_roles.handoffs.review import Finding, Findings
 from tercet_roles.result import CheckResult, Result
-from tercet_roles.reviews.findings import Finding, Findings
 from tercet_roles.reviews.material import material_of, texts_of
-from tercet_roles.search.attempts import examine
+from tercet_roles.runs.attempts import examine
 from tercet_roles.wording import counted, one_line
 
 REPORT = "review.md"

@@ -5,11 +5,11 @@ import re
 from collections.abc import Mapping, Sequence
 
 from tercet_roles.artifacts import Run
-from tercet_roles.brief import Brief, is_module
+from tercet_roles.brief import Brief
 from tercet_roles.checks.example import Example
-from tercet_roles.checks.languages import language_run, run_other
-from tercet_roles.checks.words import is_test_file
 from tercet_roles.drafts.inspection import defined_functions
+from tercet_roles.files import is_module, is_test_file
+from tercet_roles.runs.languages import language_run, run_other
 from tercet_tools.languages.catalog import PYTHON
 from tercet_tools.languages.running import MATCHES
 from tercet_tools.sandbox.outcomes import Call, Outcome

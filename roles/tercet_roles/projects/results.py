@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from tercet_roles.artifacts import Artifact, Draft, Pool
-from tercet_roles.brief import Brief, is_module
-from tercet_roles.data.programs import is_picture
-from tercet_roles.projects import documents, suites
-from tercet_roles.projects.handoffs import (
+from tercet_roles.brief import Brief
+from tercet_roles.files import is_module
+from tercet_roles.handoffs.project import (
     CRITERIA,
     DESIGN,
     GITIGNORE,
@@ -19,15 +18,16 @@ from tercet_roles.projects.handoffs import (
     Requirements,
     Start,
 )
+from tercet_roles.projects import documents, suites
 from tercet_roles.projects.state import code_of, design_of, requirements_of, suite_of
 from tercet_roles.projects.structure import deleted_import
 from tercet_roles.result import CheckResult, Result
-from tercet_roles.search.attempts import Attempt
-from tercet_roles.wording import one_line
+from tercet_roles.runs.attempts import Attempt
+from tercet_roles.runs.programs import is_picture
+from tercet_roles.wording import UNCHANGED, one_line
 
 MAX_SUBJECT_CHARS = 72
 MAX_BODY_CHARS = 400
-UNCHANGED = "Nothing was changed."
 
 Change = tuple[str, str, Mapping[str, str]]  # Author, message and files.
 

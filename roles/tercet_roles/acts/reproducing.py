@@ -9,18 +9,18 @@ from difflib import get_close_matches
 from tercet_roles.acts.running import run
 from tercet_roles.artifacts import Pool
 from tercet_roles.brief import brief_of
-from tercet_roles.checks.parsing import bound_names, parse_module
-from tercet_roles.checks.running import run_draft
-from tercet_roles.debugging.case import Case, Trial
 from tercet_roles.debugging.dodges import MISSPELT, SYNTAX
 from tercet_roles.debugging.judging import with_wants
 from tercet_roles.debugging.reading import read_case
 from tercet_roles.debugging.telling import report
 from tercet_roles.debugging.tracebacks import error_of
-from tercet_roles.drafts.imports import STANDARD_NAMES
-from tercet_roles.search.attempts import crashed
+from tercet_roles.handoffs.case import Case, Trial
+from tercet_roles.runs.attempts import crashed
+from tercet_roles.runs.running import run_draft
 from tercet_roles.turn import Turn
+from tercet_tools.languages.standard_names import STANDARD_NAMES
 from tercet_tools.sandbox.outcomes import Call, Outcome
+from tercet_tools.syntax import bound_names, parse_module
 
 _EXCERPT = {"NameError", "ReferenceError", "ImportError", *SYNTAX}
 _HANGS = re.compile(r"\b(?:hang|freez|stuck|forever|infinite|endless|never|slow|memory|stop|finish|spam)", re.I)

@@ -7,12 +7,13 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from tercet_roles.artifacts import Draft, Run
-from tercet_roles.brief import Brief, is_module
+from tercet_roles.brief import Brief
 from tercet_roles.checks.example import NOTHING, Example
-from tercet_roles.checks.running import bind
-from tercet_roles.data.programs import PROGRAM, program_checks
 from tercet_roles.drafts.pieces import definitions
+from tercet_roles.files import is_module
 from tercet_roles.result import CheckResult
+from tercet_roles.runs.programs import PROGRAM, program_checks
+from tercet_roles.runs.running import bind
 from tercet_tools.languages.running import REFUSAL
 from tercet_tools.sandbox.outcomes import Call, Outcome
 

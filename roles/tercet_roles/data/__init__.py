@@ -1,1 +1,0 @@
-"""Work on tables, and programs that are judged by what they draw or make."""
