@@ -51,6 +51,7 @@ class Request(Value):
     place: Place
     team: str = DEFAULT_TEAM
     effort: EffortName = "normal"
+    open: tuple[Literal["team", "effort"], ...] = ()  # What nobody has chosen, until routing has.
     files: dict[str, str] = Field(default_factory=dict)
     originals: dict[str, bytes] = Field(default_factory=dict)  # Files as they were sent, where that is not their text.
     repository: Repository | None = None  # The archive or the git commit that the files came from.
