@@ -1,0 +1,103 @@
+"""What can be quoted, which of its passages bear on a query, and whether a quotation is really there."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from tercet_roles.handoffs.research import Quotation
+from tercet_roles.wording import one_line
+from tercet_tools.memory.keywords import UNSPACED, terms
+from tercet_tools.memory.splitting import split
+
+MIN_QUOTED_WORDS = 3
+MAX_QUOTATION_CHARS = 320
+MIN_SHARE = 1 / 3  # Of a query's terms, for code to quote a sentence.
+
+_TYPOGRAPHY = str.maketrans(dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("\u00ad\u200b\u200c\u200d\ufeff"))
+_WORD = re.compile(r"(?:(?<![\w)])-)?\d+(?:[.,]\d+)*|[^\W\d_]+(?:['’][^\W\d_]+)?|[^\w\s\"'“”„‘’«»「」*`]")
+_FOOTNOTE = re.compile(r"(?<=[.,;:)\s])(?:\[\d{1,3}\])+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.) +(?![a-z])|(?<=[。！？])|\n(?![a-z])")
+
+
+@dataclass(frozen=True)
+class Source:
+    title: str
+    text: str
+    url: str = ""
+    note: str = ""
+
+    @cached_property
+    def wording(self) -> str:
+        return wording_of(self.text)
+
+    def quoted(self, words: str) -> Quotation:
+        return Quotation(text=one_line(words, MAX_QUOTATION_CHARS), title=self.title, url=self.url, note=self.note)
+
+
+@dataclass(frozen=True)
+class Passage:
+    source: Source
+    text: str
+
+
+def wording_of(text: str) -> str:
+    """Words, figures and signs in their order. Case, spacing, quotation marks and footnotes make no difference."""
+    text = _FOOTNOTE.sub("", unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)).casefold().replace("’", "'")
+    return f" {' '.join(_WORD.findall(UNSPACED.sub(lambda run: f' {chr(32).join(run[0])} ', text)))} "
+
+
+def is_within(words: str, wording: str) -> bool:
+    """Whole and unbroken: an ellipsis could stand for a "not"."""
+    sought = wording_of(words.strip(" .,;:…。\"'“”"))
+    return bool(sought.strip()) and sought in wording
+
+
+def is_long_enough(words: str) -> bool:
+    return len(wording_of(words).split()) >= MIN_QUOTED_WORDS
+
+
+def checked(words: str, sources: Iterable[Source]) -> Quotation | None:
+    """From the first of the sources that holds these words."""
+    source = next((each for each in sources if is_within(words, each.wording)), None)
+    return source.quoted(words) if source and is_long_enough(words) else None
+
+
+def ranked(sources: Sequence[Source], query: str, background: str) -> list[Passage]:
+    """Best first, by the rare terms that they share with the query, and less so with the background."""
+    passages = [Passage(each, part.text) for each in sources for part in split(each.title, each.text)]
+    weights = dict.fromkeys(terms(background), 1) | dict.fromkeys(terms(query), 3)
+    counts = [Counter(filter(weights.__contains__, terms(f"{each.source.title}\n{each.text}"))) for each in passages]
+    spread = Counter(term for count in counts for term in count)
+    rarity = {term: math.log(1 + len(passages) / holders) for term, holders in spread.items()}
+    scores = [sum(weights[term] * rarity[term] * n / (n + 0.5) for term, n in count.items()) for count in counts]
+    return [passage for _, passage in sorted(zip(scores, passages, strict=True), key=lambda each: -each[0])]
+
+
+def best_sentences(passages: Sequence[Passage], query: str) -> list[Quotation]:
+    """For a model that cannot quote. A sentence brings the next along, which may go on with "it" or "she"."""
+    wanted, scored = set(terms(query)), []
+    for passage in passages:
+        lines = (each.strip() for each in _SENTENCE_END.split(passage.text))
+        sentences = [each for each in lines if is_long_enough(each) and not each.startswith(("#", "```"))]
+        for sentence, following in zip(sentences, [*sentences[1:], ""], strict=False):
+            both = f"{sentence} {following}"
+            fits = len(both) <= MAX_QUOTATION_CHARS and is_within(both, wording_of(passage.text))
+            words = both if fits else sentence
+            own, shared = wanted.intersection(terms(sentence)), wanted.intersection(terms(words))
+            if own and len(shared) >= MIN_SHARE * len(wanted):
+                scored.append((len(own) + len(shared), sentence, passage.source.quoted(words)))
+    chosen: list[Quotation] = []
+    for _, sentence, quotation in sorted(scored, key=lambda each: -each[0]):
+        if not any(_overlap(sentence, quotation, each) for each in chosen):
+            chosen.append(quotation)
+    return chosen
+
+
+def _overlap(sentence: str, quotation: Quotation, other: Quotation) -> bool:
+    start = one_line(sentence, MAX_QUOTATION_CHARS)
+    rest = quotation.text.removeprefix(start).strip()
+    return start in other.text or bool(rest and rest in other.text)
