@@ -15,8 +15,6 @@ from tercet_tools.languages.catalog import PYTHON, language_of_file
 from tercet_tools.languages.standard_names import STANDARD_NAMES, standard_import
 from tercet_tools.syntax import attributes_of, bound_names, first_line, is_filler, names_in, parse_module, syntax_error
 
-__all__ = ["mend", "vanished"]
-
 MAX_STRAY_PASSAGES = 40
 MAX_MENDED_CHARS = 200_000
 

@@ -12,6 +12,8 @@ from dulwich.index import IndexEntry, commit_tree, write_index_dict
 from dulwich.object_store import MemoryObjectStore
 from dulwich.objects import Blob, Commit, ObjectID
 
+from tercet_tools.zips import unzipped
+
 FILE_MODE = 0o100644
 BRANCH = ".git/refs/heads/main"
 CONFIG = b"[core]\n\trepositoryformatversion = 0\n\tfilemode = false\n\tbare = false\n"
@@ -58,15 +60,12 @@ def zipped(name: str, steps: Sequence[Step], earlier: bytes | None) -> bytes:
 def _unzipped(content: bytes) -> dict[str, bytes]:
     """Its files and its history. A person can send any file under the zip's name, which then gives nothing."""
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            members = {member.filename.partition("/")[2]: member for member in archive.infolist()}
-            is_deflated = all(member.compress_type == zipfile.ZIP_DEFLATED for member in members.values())
-            if not is_deflated or sum(member.file_size for member in members.values()) > MAX_UNPACKED_BYTES:
-                return {}
-            kept = (path for path in members if path == BRANCH or _OBJECT.fullmatch(path) or _fits(path))
-            entries = {path: archive.open(members[path]).read(members[path].file_size) for path in kept}
-    except Exception:  # zipfile raises many kinds on a damaged file.
+        members = {
+            each.filename.partition("/")[2]: data for each, data in unzipped(content, MAX_UNPACKED_BYTES).items()
+        }
+    except ValueError:
         return {}
+    entries = {path: data for path, data in members.items() if path == BRANCH or _OBJECT.fullmatch(path) or _fits(path)}
     return entries if re.fullmatch(rb"[0-9a-f]{40}\n", entries.get(BRANCH, b"")) else {}
 
 

@@ -3,6 +3,7 @@
 import re
 from functools import partial
 
+from tercet_roles.acts.replies import read_question, whole_lines
 from tercet_roles.acts.talking import ask_for
 from tercet_roles.artifacts import Question
 from tercet_roles.brief import Brief
@@ -21,17 +22,15 @@ from tercet_tools.models.gateway import Reply
 CRITERIA_ASKED, CRITERIA_TAKEN = {True: 8, False: 3}, {True: 12, False: 4}
 FILES_ASKED, FILES_TAKEN = {True: 8, False: 2}, {True: 12, False: 3}
 REQUIREMENTS_TOKENS, DESIGN_TOKENS = {True: 1024, False: 160}, {True: 4096, False: 160}
-MAX_OPTIONS = 4
-MAX_OPTION_CHARS = 80
 MAX_SAID_CHARS = 100
 
 _LABEL = re.compile(r"\A[\s#*_`]*+(?:(answer|question)[*_`]*:[*_`]*|(unchanged)\W*\Z)", re.IGNORECASE)
 _DELETE = re.compile(r"^[ \t#*_>-]*delete[*_]*:[ *_`]*([\w./-]*\w).*\n?", re.IGNORECASE | re.MULTILINE)
-_OPTION = re.compile(r"^[ \t]*(?:[-*•]|\d[.)])[ \t]+(.+)$", re.MULTILINE)
 
 
 async def specify(turn: Turn) -> None:
     """Writes the acceptance criteria, or only those that change. The role before this one is the person."""
+    await turn.publish(turn.artifact("project"))
     brief, roomy = turn.brief, await turn.roomy()
     before = requirements_of(brief, turn.pool)
     if before and not brief.text:  # "Try harder" asks for nothing new.
@@ -48,18 +47,18 @@ async def specify(turn: Turn) -> None:
     def read(reply: Reply) -> Requirements | Question | str | None:
         label = _LABEL.match(reply.text)
         kind, text = ((label[1] or label[2]).lower(), reply.text[label.end() :].strip()) if label else ("", "")
-        options = tuple(option.strip()[:MAX_OPTION_CHARS] for option in _OPTION.findall(text))[:MAX_OPTIONS]
         if kind == "question" and may_ask:
+            _, options = read_question(text)
             return Question(options=options if len(options) > 1 else ("Use your judgement",))
         if before and kind in ("answer", "unchanged"):
             return text or before
-        return documents.read_requirements(_whole_lines(reply), before, CRITERIA_TAKEN[roomy])
+        return documents.read_requirements(whole_lines(reply), before, CRITERIA_TAKEN[roomy])
 
     instruction = task("specify", roomy=roomy, change=before, next=number, most=CRITERIA_ASKED[roomy], may_ask=may_ask)
     prefill, tokens = "" if roomy else f"AC{number}:", REQUIREMENTS_TOKENS[roomy]
     found, reply = await ask_for(unburdened(turn), sections, instruction, read, max_tokens=tokens, prefill=prefill)
     if isinstance(found, Question):
-        question = _OPTION.sub("", _LABEL.sub("", reply.text, count=1)).strip()
+        question, _ = read_question(_LABEL.sub("", reply.text, count=1))
         await turn.publish(turn.artifact("question", question, body=found, reply=reply))
     elif isinstance(found, str):
         await turn.publish(turn.artifact("answer", found, reply=reply))
@@ -100,7 +99,7 @@ def _read_design(reply: Reply, before: Design | None, most: int, theirs: set[str
     """Only a file that the team wrote can be deleted, and never the entry point."""
     if before and (label := _LABEL.match(reply.text)) and label[2]:
         return before.model_copy(update={"tasks": ()})
-    text = _whole_lines(reply)
+    text = whole_lines(reply)
     found = documents.read_design(_DELETE.sub("", text), before, most)
     if not before or not (found or _DELETE.search(text)):
         return found
@@ -129,10 +128,6 @@ def _as_it_stands(turn: Turn, roomy: bool) -> list[Section]:
         Section("", documents.design_document(designed) if designed else ""),
         Section("The code", render_files(code_of(files_of(brief, pool))) if roomy else "", bulk=True),
     ]
-
-
-def _whole_lines(reply: Reply) -> str:
-    return reply.text.rpartition("\n")[0] if reply.cut_off else reply.text
 
 
 async def _hand_over(turn: Turn, requirements: Requirements) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from tercet_roles.acts.race import race
+from tercet_roles.acts.replies import whole_lines
 from tercet_roles.acts.talking import ask_for
 from tercet_roles.artifacts import Artifact, Pool, Words
 from tercet_roles.drafts.blocks import split_blocks
@@ -74,7 +75,7 @@ async def _read(
     instruction = task("find", roomy=roomy, change=is_change, most=MAX_ASKED[roomy], one=len(part) == 1)
 
     def read(reply: Reply) -> Findings | None:
-        if (found := read_findings(reply.text.rpartition("\n")[0] if reply.cut_off else reply.text, shown)) is None:
+        if (found := read_findings(whole_lines(reply), shown)) is None:
             return None
         findings, misplaced = found
         gap = f"Dropped {counted(misplaced, 'finding')} whose file or line is not in what you sent."

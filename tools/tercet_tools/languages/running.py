@@ -14,7 +14,7 @@ from tercet_tools.languages.catalog import LANGUAGES, Language, language_of_file
 from tercet_tools.languages.spelling import spelled
 from tercet_tools.languages.trees import first_error_line, parse, parts, text_of
 from tercet_tools.languages.typescript import NeedsCompiler, without_types
-from tercet_tools.sandbox.literals import read_literal
+from tercet_tools.sandbox.literals import is_literal, read_literal
 from tercet_tools.sandbox.outcomes import Call, Outcome
 from tercet_tools.sandbox.python import MAX_PROBLEM_CHARS, MAX_TRACEBACK_CHARS, Calls, run_calls
 from tercet_tools.sandbox.sandbox import Sandbox
@@ -181,7 +181,7 @@ def _outcome(attempt: Outcome, work: Work, sandbox: Sandbox) -> Outcome:
     return Outcome(
         status=report.status,
         value=report.value or report.shown,
-        plain=_is_literal(report.value),
+        plain=is_literal(report.value),
         shown=(language and language.grammar and spelled(report.value, language)) or "",
         printed=attempt.printed,
         problem=problem.partition("\n")[0][:MAX_PROBLEM_CHARS],
@@ -230,11 +230,3 @@ def _changed(work: Work, language: str, change: Callable[[str], str]) -> dict[st
 def _runner(name: str) -> dict[str, bytes]:
     path = Path(__file__).with_name("runners") / name
     return {f"{_RUNNER}{path.suffix}": path.read_bytes()}
-
-
-def _is_literal(text: str) -> bool:
-    try:
-        read_literal(text)
-    except ValueError:
-        return False
-    return True

@@ -67,3 +67,11 @@ def _number(node: ast.expr | None) -> complex:
         case ast.Call(ast.Name("float"), [ast.Constant(str(name))], []):
             return float(name)
     raise ValueError("Not a literal: only numbers, text, bytes, None and built-in containers of them are read.")
+
+
+def is_literal(text: str) -> bool:
+    try:
+        read_literal(text)
+    except ValueError:
+        return False
+    return True

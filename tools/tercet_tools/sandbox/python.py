@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from tercet_tools.errors import InputError
 from tercet_tools.sandbox import made
-from tercet_tools.sandbox.literals import MAX_LITERAL_CHARS, MAX_LITERAL_DEPTH, read_literal
+from tercet_tools.sandbox.literals import MAX_LITERAL_CHARS, MAX_LITERAL_DEPTH, is_literal
 from tercet_tools.sandbox.outcomes import Call, Outcome
 from tercet_tools.sandbox.process import Run
 from tercet_tools.sandbox.runtime import INSIDE
@@ -171,7 +171,7 @@ def _tamed(outcome: Outcome) -> Outcome:
     return Outcome(
         status=outcome.status,
         value=outcome.value[:MAX_LITERAL_CHARS],
-        plain=outcome.plain and outcome.status == "returned" and _is_literal(outcome.value),
+        plain=outcome.plain and outcome.status == "returned" and is_literal(outcome.value),
         printed=outcome.printed,
         problem=_one_line(outcome.problem),
         lines=outcome.lines,
@@ -183,11 +183,3 @@ def _tamed(outcome: Outcome) -> Outcome:
 
 def _one_line(text: str) -> str:
     return " ".join(text.strip().splitlines())[:MAX_PROBLEM_CHARS]
-
-
-def _is_literal(text: str) -> bool:
-    try:
-        read_literal(text)
-    except ValueError:
-        return False
-    return True
