@@ -1,129 +1,144 @@
 """The ReAct loop: a model calls tools and reads what they give, until it answers or reaches a limit."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from dataclasses import replace
+from typing import Any, cast
 
 from autogen_core import FunctionCall
-from autogen_core.models import AssistantMessage, FunctionExecutionResult, FunctionExecutionResultMessage, LLMMessage
+from autogen_core.models import (
+    AssistantMessage,
+    FunctionExecutionResult,
+    FunctionExecutionResultMessage,
+    LLMMessage,
+    UserMessage,
+)
 from autogen_core.tools import ParametersSchema, ToolSchema
-from pydantic import BaseModel, ValidationError
 
-from tercet_tools.errors import InputError
 from tercet_tools.excerpts import excerpt
-from tercet_tools.journal import Journal
 from tercet_tools.models.calls import Call, exchange
 from tercet_tools.models.gateway import Gateway, Reply
+from tercet_tools.models.tokens import estimate_tokens
+from tercet_tools.toolbox import text_form
+from tercet_tools.toolbox.dispatch import Dispatch, Guard
+from tercet_tools.toolbox.tool import Tool, Used
 
+__all__ = ["Loop", "Tool", "Used", "tokens_of"]
+
+MIN_FUNCTION_CONTEXT_TOKENS = 8000  # A chat template's own words about functions would crowd a smaller one.
 MAX_CALLS_PER_STEP = 8
 MAX_REPEATS = 2  # Steps in a row that ask for just what the one before did.
 MAX_RESULT_CHARS = 12_000
 DROPPED = "(Dropped to make room. Call again if you need it.)"
 LAST_STEP = "\n\n(Your next reply is the last one. Finish with it.)"
 
-A = TypeVar("A", bound=BaseModel)
 
-
-@dataclass(frozen=True)
-class Tool(Generic[A]):
-    name: str
-    description: str
-    arguments: type[A]
-    run: Callable[[A], Awaitable[str]]  # Raises InputError for what the model can do better.
-    # Its result is journalled. Any other tool is run again in a replay, so that what it changes in memory comes back.
-    has_effect: bool = False
-
-    @property
-    def schema(self) -> ToolSchema:
-        schema = self.arguments.model_json_schema()
-        fields = {
-            name: {key: value for key, value in field.items() if key not in ("title", "default")}
-            for name, field in schema["properties"].items()
-        }
-        parameters = ParametersSchema(type="object", properties=fields, required=schema.get("required", []))
-        return ToolSchema(name=self.name, description=self.description, parameters=parameters)
-
-
-@dataclass(frozen=True)
-class Used:
-    """One call of a tool, for those who watch."""
-
-    step: str
-    name: str
-    arguments: BaseModel | None  # None: they could not be read, or there is no such tool.
-    result: str
-
-
-@dataclass(frozen=True)
-class Loop:
-    tools: Sequence[Tool[Any]]  # The only ones that a call can reach, whatever the model names.
-    max_steps: int
-    max_tokens: int
-    watch: Callable[[Used], Awaitable[None]]
+class Loop(Dispatch):
+    def __init__(
+        self,
+        tools: Sequence[Tool[Any]],
+        max_steps: int,
+        max_tokens: int,
+        watch: Callable[[Used], Awaitable[None]],
+        *,
+        guard: Guard | None = None,
+        reads_text: bool = False,
+        reserved_tokens: int = 0,
+    ) -> None:
+        """Without `reads_text`, a model that has no function calling just replies, and the act reads that."""
+        super().__init__(tools, watch, guard)
+        self.reserved_tokens = reserved_tokens  # What the first prompt must leave free.
+        self._max_steps, self._max_tokens, self._reads_text = max_steps, max_tokens, reads_text and bool(tools)
 
     async def run(
         self, gateway: Gateway, system: str, user: str, pictures: Sequence[bytes], max_tokens: int, **options: Any
     ) -> Reply:
         """The model's last words, with the tokens of all steps. `max_tokens` and `options` are for each call."""
-        messages, journal = await asyncio.to_thread(exchange, system, user, pictures), gateway.journal
-        options = {name: value for name, value in options.items() if value is not None}
-        like = Call([], max_tokens, options, tools=[tool.schema for tool in self.tools])
+        like = Call([], max_tokens, {name: value for name, value in options.items() if value is not None})
+        if not await self._needs_text(gateway, "form"):
+            messages = await asyncio.to_thread(exchange, system, user, pictures)
+            reply = await self._converse(gateway, messages, replace(like, tools=list(map(_schema, self.tools))))
+            # A server's first refusal of functions shows only now, and the model was then asked with no tools at all.
+            if self.used or not await self._needs_text(gateway, "form.again"):
+                return reply
+        system = f"{system}\n\n{text_form.instructions(self.tools)}"
+        return await self._converse(gateway, await asyncio.to_thread(exchange, system, user, pictures), like)
+
+    async def _needs_text(self, gateway: Gateway, step: str) -> bool:
+        async def decide() -> bool:
+            return not gateway.model.calls_functions or gateway.model.context_tokens < MIN_FUNCTION_CONTEXT_TOKENS
+
+        return self._reads_text and await gateway.journal.step(step, bool, decide)
+
+    async def _converse(self, gateway: Gateway, messages: list[LLMMessage], like: Call) -> Reply:
         room = gateway.model.context_tokens - like.max_tokens
         asked: list[object] = []
         is_last = False
-        for step in range(1, self.max_steps + 1):
+        for step in range(1, self._max_steps + 1):
             if not await asyncio.to_thread(_make_room, messages, like, room):
                 break
             result = await gateway.converse(replace(like, messages=list(messages)))
-            if isinstance(result.content, str):
+            if not isinstance(result.content, str):
+                calls = result.content[:MAX_CALLS_PER_STEP]
+            elif not (calls := await asyncio.to_thread(self._written, result.content, like)):
                 return _reply(gateway, result.content, cut_off=result.finish_reason in ("length", "content_filter"))
-            calls = result.content[:MAX_CALLS_PER_STEP]
             # A token is some three characters, and one step's results may take a third of the room.
             most = min(MAX_RESULT_CHARS, room // max(len(calls), 1))
-            texts = [await self._use(journal, f"tool.{step}.{at}", call, most) for at, call in enumerate(calls)]
+            texts = []
+            for at, call in enumerate(calls):
+                used = await self.call(gateway.journal, f"tool.{step}.{at}", call.name, call.arguments)
+                texts.append(excerpt(used.result, most) or "(Nothing.)")
             asked.append([(call.name, call.arguments) for call in calls])
             if is_last or not calls or asked[-MAX_REPEATS - 1 :].count(asked[-1]) > MAX_REPEATS:
-                return _reply(gateway, result.thought or "")
+                return _reply(gateway, "" if self._reads_text else result.thought or "")
             spent = _reply(gateway, "")
             ahead = spent.prompt_tokens + spent.completion_tokens + 2 * result.usage.prompt_tokens
-            is_last = step + 1 == self.max_steps or ahead >= self.max_tokens
+            is_last = step + 1 == self._max_steps or ahead >= self._max_tokens
             texts[-1] += LAST_STEP * is_last
+            if isinstance(result.content, str):
+                said = text_form.written(calls[0].name, calls[0].arguments)
+                messages.append(AssistantMessage(content=said, source="assistant"))
+                messages.append(UserMessage(content=text_form.result(calls[0].name, texts[0]), source="tool"))
+                continue
             answers = [
                 FunctionExecutionResult(content=text, name=call.name, call_id=call.id)
                 for call, text in zip(calls, texts, strict=True)
             ]
-            messages.append(AssistantMessage(content=calls, thought=result.thought, source="assistant"))
+            messages.append(result.turn(calls))
             messages.append(FunctionExecutionResultMessage(content=answers))
         return _reply(gateway, "")
 
-    async def _use(self, journal: Journal, step: str, call: FunctionCall, max_chars: int) -> str:
-        tool, arguments = next((tool for tool in self.tools if tool.name == call.name), None), None
-        try:
-            if tool is None:
-                raise InputError(f"You have no such tool. Yours are: {', '.join(each.name for each in self.tools)}.")
-            arguments = tool.arguments.model_validate_json(call.arguments or "{}")
-            text = await (
-                journal.step(step, str, lambda: tool.run(arguments)) if tool.has_effect else tool.run(arguments)
-            )
-        except ValidationError as error:
-            first = error.errors()[0]
-            text = f"Error in {'.'.join(map(str, first['loc'])) or 'the arguments'}: {first['msg']}."
-        except InputError as error:
-            text = f"Error: {error}"
-        text = excerpt(text, max_chars) if len(text) > max_chars else text
-        await self.watch(Used(step, tool.name if tool else "an unknown tool", arguments, text))
-        return text or "(Nothing.)"
+    def _written(self, reply: str, like: Call) -> list[FunctionCall]:
+        """Also a model with function calling may write its call as text, when its server fails to parse it."""
+        call = text_form.read_call(reply, self.find) if self._reads_text else None
+        if self._reads_text and not (call or like.tools or self.used) and self.has("python"):
+            call = text_form.bare_python(reply)
+        return [FunctionCall(id="", name=call[0], arguments=call[1])] if call else []
+
+
+def tokens_of(tool: Tool[Any]) -> int:
+    return estimate_tokens(json.dumps(_schema(tool)))
+
+
+def _schema(tool: Tool[Any]) -> ToolSchema:
+    parameters = cast(ParametersSchema, tool.parameters)
+    return ToolSchema(name=tool.function, description=tool.description, parameters=parameters)
 
 
 def _make_room(messages: list[LLMMessage], like: Call, room_tokens: int) -> bool:
     """Drops the oldest results until the conversation fits, and says whether it does."""
-    results = [at for at, each in enumerate(messages[:-1]) if isinstance(each, FunctionExecutionResultMessage)]
-    while results and replace(like, messages=messages).prompt_tokens() > room_tokens:
-        old = messages[at := results.pop(0)]
-        assert isinstance(old, FunctionExecutionResultMessage)
-        dropped = [each.model_copy(update={"content": DROPPED}) for each in old.content]
-        messages[at] = FunctionExecutionResultMessage(content=dropped)
+    for at, old in enumerate(messages[:-1]):
+        is_text = isinstance(old, UserMessage) and old.source == "tool"
+        if is_text or isinstance(old, FunctionExecutionResultMessage):
+            if replace(like, messages=messages).prompt_tokens() <= room_tokens:
+                return True
+            dropped = (
+                DROPPED
+                if is_text
+                else [cast(Any, each).model_copy(update={"content": DROPPED}) for each in old.content]
+            )
+            messages[at] = old.model_copy(update={"content": dropped})
     return len(messages) <= 2 or replace(like, messages=messages).prompt_tokens() <= room_tokens
 
 

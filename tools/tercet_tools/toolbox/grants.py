@@ -3,16 +3,17 @@
 A grant is a built-in tool's name, a service's name, `service.tool`, or `*` for all that there is.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field, SecretStr, model_validator
 
+from tercet_tools.errors import ServiceError
 from tercet_tools.values import Value
 
-EVERY = "*"
+EVERY, NONE = "*", "none"
 LOCAL = ("python", "memory", "planner")
 BUILT_IN = (*LOCAL, "web_search", "read_page")
 
@@ -30,7 +31,8 @@ class Service(Value):
     openapi: Path | None = None
     url: WebAddress | None = None
     headers: dict[str, SecretStr] = Field(default_factory=dict)
-    read_only: tuple[str, ...] = ()  # Names of its tools, with `*` for any characters.
+    query: dict[str, SecretStr] = Field(default_factory=dict)  # For an API that takes its key in the address.
+    read_only: tuple[str, ...] = ()  # Names of its tools, with `*` for any characters, or HTTP methods.
     public: bool = False  # What it gives is no secret.
     servers: tuple[int, ...] = ()  # Only these Discord servers may use it.
     timeout_s: float = Field(30, gt=0, le=600)
@@ -39,6 +41,8 @@ class Service(Value):
     def _check(self) -> Self:
         if bool(self.command) == bool(self.url or self.openapi):
             raise ValueError("give `command` or `url` for an MCP server, or `openapi` for an HTTP API")
+        if not all(f"{name}{text}".isascii() and text.isprintable() for name, text in revealed(self.headers).items()):
+            raise ValueError("a header holds a line break or a character that no key has; copy it again")
         return self
 
     def only_reads(self, tool: str) -> bool:
@@ -47,14 +51,33 @@ class Service(Value):
     @property
     def secrets(self) -> list[str]:
         """A service's error may quote a key without the `Bearer` before it."""
-        values = [value.get_secret_value() for value in (*self.env.values(), *self.headers.values())]
+        values = [value for table in (self.env, self.headers, self.query) for value in revealed(table).values()]
         return [*values, *(value.rpartition(" ")[2] for value in values)]
+
+    def unusable(self, name: str, cause: str, fix: str) -> ServiceError:
+        return ServiceError(
+            f"The service {name} cannot be used ({cause}). {fix}, or correct [services.{name}] in tercet.toml.",
+            public=f"The tools of {name} cannot be used at the moment.",
+        )
+
+    def silent(self, name: str) -> ServiceError:
+        return ServiceError(f"{name} gave no answer in {self.timeout_s:g} s. The call may or may not have been done.")
 
 
 class Grants(Value):
     tools: tuple[str, ...] = BUILT_IN  # The built-in ones that are switched on.
     custom_tools: tuple[str, ...] = LOCAL  # The most that a server's own roles may have.
     services: dict[ServiceName, Service] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if taken := [name for name in self.services if name in BUILT_IN]:
+            raise ValueError(f"a service cannot be called {taken[0]}, as a built-in tool is")
+        if unknown := [name for name in self.tools if name not in (*BUILT_IN, NONE)]:
+            raise ValueError(f"`tools` names {unknown[0]!r}. Choose from: {', '.join(BUILT_IN)}, or {NONE}")
+        if mistakes := [mistake for name in self.custom_tools if name != NONE and (mistake := self.mistake(name))]:
+            raise ValueError(f"`custom_tools` {mistakes[0]}")
+        return self
 
     @property
     def known(self) -> list[str]:
@@ -63,7 +86,7 @@ class Grants(Value):
 
     @property
     def for_custom_roles(self) -> list[str]:
-        return self.known if EVERY in self.custom_tools else list(self.custom_tools)
+        return self.known if EVERY in self.custom_tools else [name for name in self.custom_tools if name != NONE]
 
     def mistake(self, grant: str, *, custom: bool = False) -> str | None:
         """What is wrong with an entry of a role's `tools`, worded to follow "the role 'x'"."""
@@ -78,8 +101,12 @@ class Grants(Value):
     def narrowed(self, grants: Collection[str]) -> tuple[str, ...]:
         """What is left to a custom role of these, as the operator's settings stand now."""
         both = [each for each in grants if covers(self.custom_tools, each)]
-        return tuple(dict.fromkeys([*both, *(each for each in self.custom_tools if covers(grants, each))]))
+        return tuple(dict.fromkeys([*both, *(each for each in self.for_custom_roles if covers(grants, each))]))
 
 
 def covers(grants: Iterable[str], name: str) -> bool:
     return any(grant in (EVERY, name, name.partition(".")[0]) for grant in grants)
+
+
+def revealed(table: Mapping[str, SecretStr]) -> dict[str, str]:
+    return {name: value.get_secret_value() for name, value in table.items()}
