@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 MAX_OFFERED = 8  # Of the services' tools, in one prompt.
+MAX_NAMED = 10
 
 _FIT_TO_SHOW = re.compile(r"[\w./-]{1,100}", re.ASCII)  # A tool's name goes into the question that asks for a press.
 
@@ -52,7 +53,9 @@ class Toolbox:
     async def offer(self, grants: Collection[str], caller: Caller, request: str) -> Offer:
         """All of the services' tools that `grants` cover, or of many, those that bear on the request, best first."""
         named = {grant.partition(".")[0] for grant in grants}
-        asked = [name for name in self.grants.services if named & {name, EVERY} and self._serves(name, caller)]
+        asked = [
+            name for name in self.grants.services if named & {name, EVERY} and self.serves(name, caller.place.server)
+        ]
         offers = await asyncio.gather(*map(self._ask, asked))
         listed = [each for offer in offers for each in offer.listed if covers(grants, each.name)]
         if len(listed) > MAX_OFFERED:
@@ -65,23 +68,39 @@ class Toolbox:
         """Grants and marks are as the settings stand now, however old the offer is."""
         off = () if caller.sandbox.backend else NEED_SANDBOX
         own = [make(caller) for name, make in self._makers.items() if covers(grants, name) and name not in off]
-        usable = (each for each in offer.listed if covers(grants, each.name) and self._serves(each.service, caller))
+        usable = (
+            each
+            for each in offer.listed
+            if covers(grants, each.name) and self.serves(each.service, caller.place.server)
+        )
         by_function: dict[str, Tool[Any]] = {}
         for tool in (*own, *map(self._tool, usable)):
             by_function.setdefault(tool.function, tool)
         return list(by_function.values())
 
-    async def listing(self, service: str) -> Sequence[Listed]:
+    def serves(self, name: str, server: str) -> bool:
+        service = self.grants.services.get(name)
+        return service is not None and (not service.servers or server in (TERMINAL.server, *map(str, service.servers)))
+
+    async def check(self, name: str) -> tuple[str, list[str]]:
+        """What a service offers, and a sentence for each slip in its settings. An API itself is not called."""
+        service, listed = self.grants.services[name], await self._listing(name)
+        idle = [mark for mark in service.read_only if not any(each.is_marked(mark) for each in listed)]
+        names = ", ".join(each.own_name for each in listed[:MAX_NAMED]) + ", …" * (len(listed) > MAX_NAMED)
+        pressed = sum(not self._only_reads(each) for each in listed)
+        text = f"Its tools: {names}. {pressed} of {len(listed)} need a press."
+        return text, [f"`read_only` has {mark!r}, which matches none of them. Correct it." for mark in idle]
+
+    async def _listing(self, service: str) -> Sequence[Listed]:
         return [each for each in await (await self._link(service)).listing() if _FIT_TO_SHOW.fullmatch(each.own_name)]
 
-    def only_reads(self, listed: Listed) -> bool:
+    def _only_reads(self, listed: Listed) -> bool:
         """What a service says of itself counts for nothing."""
-        service = self.grants.services[listed.service]
-        return service.only_reads(listed.own_name) or listed.method in set(service.read_only) - {""}
+        return any(map(listed.is_marked, self.grants.services[listed.service].read_only))
 
     async def _ask(self, service: str) -> Offer:
         try:
-            return Offer(listed=tuple(await self.listing(service)))
+            return Offer(listed=tuple(await self._listing(service)))
         except ServiceError as error:
             log.warning("%s", error)
             return Offer(unusable=(error.public,))
@@ -96,15 +115,10 @@ class Toolbox:
             Free,
             run,
             sends_to=listed.service,
-            changes=not self.only_reads(listed),
+            changes=not self._only_reads(listed),
             is_private=not self.grants.services[listed.service].public,
             schema=listed.parameters,
         )
-
-    def _serves(self, name: str, caller: Caller) -> bool:
-        service = self.grants.services.get(name)
-        allowed = (TERMINAL.server, *map(str, service.servers)) if service else ()
-        return service is not None and (not service.servers or caller.place.server in allowed)
 
     async def _link(self, name: str) -> Link:
         service = self.grants.services[name]

@@ -4,7 +4,6 @@ A grant is a built-in tool's name, a service's name, `service.tool`, or `*` for 
 """
 
 from collections.abc import Collection, Iterable, Mapping
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -44,9 +43,6 @@ class Service(Value):
         if not all(f"{name}{text}".isascii() and text.isprintable() for name, text in revealed(self.headers).items()):
             raise ValueError("a header holds a line break or a character that no key has; copy it again")
         return self
-
-    def only_reads(self, tool: str) -> bool:
-        return any(fnmatchcase(tool, pattern) for pattern in self.read_only)
 
     @property
     def secrets(self) -> list[str]:

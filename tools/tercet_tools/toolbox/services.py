@@ -1,6 +1,7 @@
 """What the toolbox needs of an operator's service, whichever kind it is."""
 
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from typing import Any, Protocol
 
 from tercet_tools.values import Value
@@ -18,6 +19,10 @@ class Listed(Value):
     @property
     def name(self) -> str:
         return f"{self.service}.{self.own_name}"
+
+    def is_marked(self, mark: str) -> bool:
+        """By an entry of its service's `read_only`."""
+        return fnmatchcase(self.own_name, mark) or (bool(self.method) and mark == self.method)
 
 
 class Link(Protocol):
