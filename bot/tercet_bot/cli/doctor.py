@@ -1,8 +1,10 @@
 """`tercet doctor`: opens each part by itself, so that one fault cannot hide another."""
 
 import asyncio
+import platform
 import textwrap
 from collections.abc import AsyncIterator
+from importlib.metadata import version
 
 from sqlalchemy import make_url
 from sqlalchemy.exc import SQLAlchemyError
@@ -12,6 +14,7 @@ from tercet_bot.app import open_memory, open_store
 from tercet_bot.cli.output import say
 from tercet_bot.discord import portal
 from tercet_bot.discord.gate import Approval
+from tercet_bot.discord.live_check import check_live
 from tercet_bot.discord.portal import Application
 from tercet_bot.health import Finding, State
 from tercet_bot.jobs.rules import ServerSettings
@@ -43,7 +46,25 @@ To approve one, run /setup show there as the application's owner."""
 
 
 def doctor(settings: Settings) -> int:
-    states = [finding.state for finding in asyncio.run(_show_all(settings))]
+    return _sum_up(asyncio.run(_show_all(settings)))
+
+
+def doctor_live(settings: Settings, channel: str) -> int:
+    findings: list[Finding] = []
+
+    def report(finding: Finding) -> None:
+        if not findings:
+            versions = f"discord.py {version('discord.py')}, Python {platform.python_version()}"
+            say(f"Tercet {version('tercet')}, {versions}, {platform.system()} {platform.machine()}\n")
+        findings.append(finding)
+        show(finding)
+
+    asyncio.run(check_live(settings, channel, report))
+    return _sum_up(findings)
+
+
+def _sum_up(findings: list[Finding]) -> int:
+    states = [finding.state for finding in findings]
     faults, warnings = states.count("fault"), states.count("warning")
     say(f"\n{counted(faults, 'fault')}, {counted(warnings, 'warning')}." if faults or warnings else "\nAll is well.")
     return int(faults > 0)
