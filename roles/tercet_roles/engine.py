@@ -22,6 +22,9 @@ from tercet_roles.person import Person
 from tercet_roles.prompts import Section
 from tercet_roles.repositories.scope import team_of
 from tercet_roles.turn import Turn
+from tercet_tools.errors import InputError
+
+MAX_TEAM_DEPTH = 3
 
 
 async def run_team(job: Job) -> None:
@@ -48,11 +51,14 @@ class _Seat:
 class _Meeting:
     """The person speaks first, and is heard again at the end of each role's turn, so that steering gets in at once."""
 
-    def __init__(self, job: Job, team: Team, pool: Pool, depth: int = 0, assignment: Sequence[Section] = ()) -> None:
+    def __init__(
+        self, job: Job, team: Team, pool: Pool, depth: int = 0, assignment: Sequence[Section] = (), heard: int = 0
+    ) -> None:
         self._job, self._pool, self._depth, self._assignment = job, pool, depth, assignment
         # AutoGen wants identifiers for names, and a team file's names are free text.
         self._seats = {f"role_{index}": _Seat(*entry) for index, entry in enumerate(team.roles.items())}
         self._person = Person(job, pool)
+        self._person.heard = heard  # Or a nested team would take an old message for the answer to its question.
         self._persons_turn = True
         self._fault: BaseException | None = None
         self._handover = AsyncExitStack()  # Held while AutoGen, and no member, has the floor.
@@ -114,8 +120,11 @@ class _Meeting:
         seat.turns, seat.seen = seat.turns + 1, len(self._pool)
         job = replace(self._job, journal=self._job.journal.at(f"{seat.name}.{seat.turns}"))
 
-        async def convene(team: Team, pool: Pool, assignment: Sequence[Section]) -> None:
-            await _Meeting(job, team, pool, self._depth + 1, [*self._assignment, *assignment]).hold()
+        async def convene(part: Job, team: Team, pool: Pool, assignment: Sequence[Section]) -> None:
+            if self._depth >= MAX_TEAM_DEPTH:
+                raise InputError(f"Teams are nested more than {MAX_TEAM_DEPTH} deep. Correct the role {seat.name!r}.")
+            handed_down = [*self._assignment, *assignment]
+            await _Meeting(part, team, pool, self._depth + 1, handed_down, self._person.heard).hold()
 
         turn = Turn(job, self._pool, seat.name, seat.role, self._person.heard, self._depth, self._assignment, convene)
         await ACTS[seat.role.act](turn)

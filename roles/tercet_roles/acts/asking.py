@@ -18,13 +18,15 @@ async def ask(turn: Turn) -> None:
     """Puts the question that woke the role to the person."""
     question = turn.pool.of(*turn.role.wakes)[-1]
     options = question.body.options if isinstance(question.body, Question) else ("Use your judgement",)
-    choice = await _choose(turn, question.text, options, default=0)
+    choice = await choose(turn, question.text, options, default=0)
     if choice is None and turn.depth == 0:
         return  # They wrote a message, which reaches the team as a steer.
     text = options[choice or 0]
+    if choice is None:  # A nested team hears no steer, so the message is its reply.
+        text = next(entry.text for entry in await turn.job.mailbox.read(turn.heard) if isinstance(entry, Steer))
     words = await asyncio.to_thread(read_words, text, {}, turn.job.request)
     # A default is the team's guess, so an example in it is no check of the person's.
-    chosen = words if choice else words.model_copy(update={"examples": ()})
+    chosen = words if choice != 0 else words.model_copy(update={"examples": ()})
     reply = Artifact(key=turn.job.journal.key("reply"), kind=turn.role.produces, role=PERSON, text=text, body=chosen)
     await turn.publish(reply)
 
@@ -36,7 +38,7 @@ async def approve(turn: Turn) -> None:
     if request.approve_plan and request.attended:
         options = (GO_AHEAD, DO_NOT)
         text = f"{plan.text}\n\nShall the team go ahead with this plan?" if plan.text else NO_PLAN
-        choice = await _choose(turn, text, options, default=1)
+        choice = await choose(turn, text, options, default=1)
         if choice is None and turn.depth == 0:
             return
         if choice is None or options[choice] == DO_NOT:
@@ -44,7 +46,8 @@ async def approve(turn: Turn) -> None:
     await turn.publish(turn.artifact(turn.role.produces))
 
 
-async def _choose(turn: Turn, text: str, options: Sequence[str], default: int) -> int | None:
+async def choose(turn: Turn, text: str, options: Sequence[str], default: int) -> int | None:
+    """The option that the person took, or None if they wrote a message instead."""
     job, key = turn.job, turn.job.journal.key("asked")
     if not job.request.attended:
         await turn.notice(f"{text} Nobody could be asked, so the team took “{options[default]}”.")

@@ -1,4 +1,4 @@
-"""Acts that hand text on: one voice, several side by side, or a whole team."""
+"""Acts that hand text on: one voice, several side by side or in turn, or a whole team."""
 
 import asyncio
 import re
@@ -11,17 +11,18 @@ from tercet_roles.artifacts import Artifact, Draft, Pool, Probes, Recalled, Run,
 from tercet_roles.prompts import Section, task
 from tercet_roles.turn import Turn
 from tercet_roles.wording import one_line
-from tercet_tools.errors import InputError
 from tercet_tools.models.gateway import Reply
 
 T = TypeVar("T")
 
-MAX_TEAM_DEPTH = 3
+VOICES_SHARE = 12  # Of a small model's context, for one round of voices, since all rounds must fit a later prompt.
+MIN_VOICE_TOKENS = 64
 MAX_QUERY_CHARS = 400
 MAX_CLARIFICATION_TOKENS = 256
 RETRY_TEMPERATURE = 0.7
 
 _QUERY = re.compile(r"[\s#*_`]*question[*_`]*:[*_`]*\s*(\S.*)", re.IGNORECASE | re.DOTALL)
+_WHOLE_SENTENCES = re.compile(r".*(?:(?<!\d)[.!?](?=\s|$)|[。！？])", re.DOTALL)
 
 
 async def say(turn: Turn) -> None:
@@ -31,19 +32,26 @@ async def say(turn: Turn) -> None:
 
 async def fan_out(turn: Turn) -> None:
     """Each voice sees the pool as it was before any of them spoke."""
-    await turn.announce()
     voices = [turn.apart(f"{voice}.{index}", profile=voice) for index, voice in enumerate(turn.role.voices)]
+    for voice in voices:
+        await voice.announce()
     await race(turn, [partial(_speak, voice) for voice in voices])
+
+
+async def go_round(turn: Turn) -> None:
+    """One voice after another. If the role reads what it produces, each hears those before it."""
+    for index, name in enumerate(turn.role.voices):
+        voice = turn.apart(f"{name}.{index}", profile=name)
+        await voice.announce()
+        await turn.publish(*await _speak(voice))
 
 
 async def delegate(turn: Turn) -> None:
     """Another team works on the request and this role's view. Its evidence and its last word come back."""
-    if turn.depth >= MAX_TEAM_DEPTH:
-        raise InputError(f"Teams are nested more than {MAX_TEAM_DEPTH} deep. Correct `team` of the role {turn.name!r}.")
     pool = Pool(artifact for artifact in turn.pool if isinstance(artifact.body, Words | Recalled))
     given = len(pool)
     await turn.announce()
-    await turn.convene(turn.job.tools.library.team(turn.role.team or ""), pool, turn.view())
+    await turn.convene(turn.job, turn.job.tools.library.team(turn.role.team or ""), pool, turn.view())
     made = list(pool)[given:]
     for artifact in made:
         if isinstance(artifact.body, Draft | Run | Probes):
@@ -113,6 +121,40 @@ def _spoken(profile: str) -> str:
     return profile.replace("_", " ")
 
 
+def finished(reply: Reply) -> str:
+    """Its text, without a sentence that the length limit cut in two."""
+    whole = _WHOLE_SENTENCES.match(reply.text) if reply.cut_off and "```" not in reply.text else None
+    return (whole[0] if whole else reply.text).strip()
+
+
 async def _speak(turn: Turn) -> list[Artifact]:
-    reply, _ = await _consulting(turn, turn.view(), "", turn.profile.max_tokens)
-    return [turn.artifact(turn.role.produces, reply.text.strip(), reply=reply)]
+    """A task of several parts takes a call for each, so that no model can leave one out."""
+    role, sections, max_tokens = turn.role, turn.view(), turn.profile.max_tokens
+    if role.voices and not await turn.roomy():
+        max_tokens = max((await turn.model()).context_tokens // VOICES_SHARE // len(role.voices), MIN_VOICE_TOKENS)
+    parts: list[str] = []
+    tokens = 0
+    for index, (heading, instruction) in enumerate(
+        role.task.items() if isinstance(role.task, dict) else [("", role.task)]
+    ):
+        part = turn.at(f"part.{index}") if index else turn
+        reply, sections = await _consulting(part, sections, instruction.strip(), max_tokens)
+        tokens += reply.prompt_tokens + reply.completion_tokens
+        text = (
+            re.sub(rf"(?i)\A[#* ]*{re.escape(heading)}\**[:\n]\**\s*", "", finished(reply))
+            if heading
+            else finished(reply)
+        )
+        if reply.cut_off and role.produces == "answer":
+            await turn.notice("The answer was cut off at the model's length limit.")
+        if text:
+            sections = [*sections, Section(f"You wrote under “{heading}”", text)]
+            parts.append(f"**{heading}**\n{text}" if heading else text)
+        elif heading:
+            await turn.notice(f"The model gave nothing for “{heading}”.")
+    if role.disclaimer and parts:
+        parts.insert(0, role.disclaimer)
+        if turn.depth:  # The team above may pass this on in its own words.
+            await turn.notice(role.disclaimer)
+    said = turn.artifact(role.produces, "\n\n".join(parts))
+    return [said.model_copy(update={"role": turn.speaker, "tokens": tokens})]

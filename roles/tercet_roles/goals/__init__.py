@@ -1,0 +1,1 @@
+"""A task list that is worked off by other teams."""

@@ -1,0 +1,1 @@
+"""An instructor and an assistant, and the guards that keep them at work."""

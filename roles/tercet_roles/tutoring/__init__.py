@@ -1,0 +1,1 @@
+"""A tutor, which runs a learner's code and gives hints."""

@@ -1,0 +1,70 @@
+"""A tutor's result: what the learner's code did, in code's words, then the hint. It never has a file."""
+
+from tercet_roles.artifacts import Draft, Pool, Run
+from tercet_roles.brief import Brief
+from tercet_roles.debugging.tracebacks import error_of
+from tercet_roles.handoffs.case import Trial
+from tercet_roles.result import CheckResult, Result
+from tercet_roles.runs.attempts import examine, happened
+from tercet_roles.wording import counted, one_line
+
+TRIAL = "trial"
+NO_CODE = "Nothing was run. Send your own attempt, and it is run."
+MAX_LISTED_CHECKS = 3
+MAX_QUOTED_CHARS = 160
+
+
+def as_lesson(brief: Brief, pool: Pool) -> Result | None:
+    """None unless a learner's code was tried out."""
+    if not (trial := pool.last(TRIAL)) or trial.role:
+        return None
+    hint = pool.last("answer")
+    text = "\n\n".join(filter(None, (trial.text, hint.text if hint else "")))
+    caveats = () if trial.text else (NO_CODE,)
+    return Result(verdict="answered", text=text, caveats=caveats, checks=tuple(checks_of(brief, pool)), case=brief.case)
+
+
+def code_of(brief: Brief) -> dict[str, str]:
+    return brief.case.files if brief.case else brief.supplied
+
+
+def checks_of(brief: Brief, pool: Pool) -> list[CheckResult]:
+    runs = [run for _, run in pool.holding(Run)]
+    return list(examine("", "", Draft(files=code_of(brief)), brief, runs).persons)
+
+
+def report(brief: Brief, pool: Pool) -> str:
+    """Nothing if there is no code."""
+    trials, checks = brief.case.trials if brief.case else (), checks_of(brief, pool) if code_of(brief) else []
+    # A file that only defines a function has nothing to show for itself, if a call of that function has.
+    shown = [each for each in trials if each.outcome.printed or each.outcome.value or each.outcome.problem]
+    lines = [_seen(trial) for trial in shown or (() if checks else trials)]
+    if checks:
+        open_ = [check for check in checks if not check.passed]
+        ran = any(check.passed is not None for check in checks)
+        lines.append(f"It passes {len(checks) - len(open_)} of your {counted(len(checks), 'check')}." if ran else "")
+        for check in open_[:MAX_LISTED_CHECKS]:
+            state = "was not run" if check.passed is None else "fails"
+            lines.append(f"- {_quoted(check.name)} {state}: {_quoted(check.detail.removeprefix('it '))}")
+    return "\n".join(filter(None, lines))
+
+
+def _seen(trial: Trial) -> str:
+    outcome, subject = trial.outcome, _quoted(trial.call.expression or trial.call.script)
+    printed = _quoted(" ⏎ ".join(outcome.printed.strip().splitlines())) if outcome.printed.strip() else ""
+    first = f"printed {printed}, then " if printed else ""
+    if outcome.status == "withheld":
+        return f"{subject} could not be run to its end: {one_line(outcome.problem, MAX_QUOTED_CHARS).rstrip('.')}."
+    if outcome.status == "limit":
+        return f"{subject} {first}was stopped: it {outcome.problem}."
+    if outcome.status == "raised":
+        place = "".join(f" at line {frame.line}" for frame in error_of(outcome).frames[-1:])
+        return f"{subject} {first}raised {_quoted(outcome.problem)}{place}."
+    if trial.call.expression:
+        verb, _, value = happened(outcome).partition(" ")
+        return f"{subject} {verb} {_quoted(value)}."
+    return f"{subject} ran with no error, and printed {printed or 'nothing'}."
+
+
+def _quoted(text: str) -> str:
+    return f"`{one_line(text.replace('`', chr(39)), MAX_QUOTED_CHARS)}`"
