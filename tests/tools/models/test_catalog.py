@@ -173,6 +173,29 @@ async def test_ollama_tells_the_loaded_context_not_the_trained(serve, open_model
     assert (model.context_tokens, model.vision, model.continues) == (context_tokens, True, False)
 
 
+async def test_no_setting_makes_ollama_cut_a_prompt(serve, open_model, caplog):
+    loaded = {"models": [{"name": "Qwen3:latest", "context_length": 4096}]}
+    server = await serve({"/api/version": {"version": "0.24.0"}, "/api/show": {}, "/api/ps": loaded})
+    assert (await open_model(name="qwen3", base_url=server.url, context_tokens=32768)).context_tokens == 4096
+    assert "OLLAMA_CONTEXT_LENGTH" in caplog.text
+
+
+async def test_lm_studio_tells_the_size_at_which_the_first_call_loads_the_model(serve, open_model):
+    def models(_):
+        state = {"state": "loaded", "loaded_context_length": 6000} if server.requests else {"state": "not-loaded"}
+        return {"data": [{"id": "q/m", "type": "vlm", "max_context_length": 131072} | state]}
+
+    server = await serve(listing({"id": "q/m", "owned_by": "organization_owner"}) | {"/api/v0/models": models})
+    model = await open_model(base_url=server.url)
+    assert (model.context_tokens, model.vision) == (6000, True)
+
+
+async def test_a_bare_list_of_models_is_read_and_openais_newest_names_are_known(serve, open_model):
+    server = await serve({"/v1/models": [{"id": "m", "context_length": 32768}, {"id": "gpt-6-sol"}]})
+    sizes = [(await open_model(name=name, base_url=server.url)).context_tokens for name in ("m", "gpt-6-sol")]
+    assert sizes == [32768, 128_000]
+
+
 async def test_a_model_that_ollama_lacks_gets_the_command_to_pull_it(serve, open_model):
     server = await serve({"/v1/models": {"data": None}, "/api/version": {"version": "0.13.0"}, "/api/show": 404})
     with pytest.raises(ModelError, match="ollama pull qwen3"):

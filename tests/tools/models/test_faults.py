@@ -40,6 +40,10 @@ def waits(monkeypatch):
         (error(429, "You exceeded your current quota", code="insufficient_quota"), "credit", "Add credit", 1),
         (error(402, "This request requires more credits"), "credit", "Add credit", 1),
         (error(400, "This model's maximum context length is 8192 tokens."), "context", "TERCET_CONTEXT_TOKENS", 1),
+        (error(404, "This model is only supported in v1/responses."), "model", "TERCET_MODEL", 1),
+        (error(403, 'x/y requires moderation. Your input was flagged for "z"'), "request", "flagged", 1),
+        (error(400, "Provider returned error", metadata={"raw": "prompt is too long"}), "context", "too long", 1),
+        (Fail(402, headers={"Retry-After": "0"}), "rate", "max_calls", 6),
         (error(400, "Something odd"), "request", "Something odd", 1),
         (error(429, "Slow down"), "rate", "max_calls", 6),
         (error(500, "NullPointerException at node-17"), "outage", "later", 5),
@@ -67,12 +71,13 @@ async def test_a_passing_outage_is_waited_out_for_longer_each_time(server, conne
     assert [spent is None for spent in meter.settled.values()] == [True, True, False]
 
 
-async def test_retry_after_is_honoured_in_seconds_and_as_a_date(server, connect, waits):
+async def test_retry_after_is_honoured_in_words_in_seconds_and_as_a_date(server, connect, waits):
     date = format_datetime(datetime.now(UTC) + timedelta(seconds=59), usegmt=True)
+    server.replies(Fail(429, [{"error": {"message": "You exceeded your current quota. Please retry in 34.5s."}}]))
     server.replies(Fail(429, headers={"Retry-After": "7"}), Fail(429, headers={"Retry-After": date}), "ok")
     await (await connect(server)).ask("", "hi", max_tokens=5)
-    assert waits[0] == 7
-    assert 7 < waits[1] <= 59
+    assert waits[:2] == [34.5, 7]
+    assert 7 < waits[2] <= 59
 
 
 async def test_a_very_long_retry_after_is_reported_and_not_waited_for(server, connect, waits):

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 LOOK_UP_TIMEOUT_S = 10.0
 MAX_NAMES_SHOWN = 12
-OLLAMA_DEFAULT_CONTEXT_TOKENS = 4096
+DESKTOP_CONTEXT_TOKENS = 4096  # What Ollama and LM Studio give a model on a usual machine.
+OLLAMA_MAX_CALLS = 2  # By default it answers one at a time, and the time limit runs while the others wait.
+MAX_LISTED_MODELS = 1000  # Anthropic's largest page. Its default is 20.
 TOKENS_PER_MTOK = 1_000_000
 DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "anthropic": f"https://{ANTHROPIC_HOST}/v1"}
 # As vLLM, OpenRouter, Groq, Mistral and Anthropic name it.
@@ -47,6 +49,8 @@ async def discover(client: Client, spec: ModelSpec) -> tuple[str, Traits]:
     traits, root = _from_listing(name, entry), url.removesuffix("/v1")
     if entry.get("owned_by") == "llamacpp":
         return url, await _from_llama_cpp(client, root, traits)
+    if entry.get("owned_by") == "organization_owner":
+        return url, await _from_lm_studio(client, root, name, spec.timeout_s)
     may_be_ollama = spec.base_url and spec.api == "openai" and not _context_of(entry)
     if may_be_ollama and "version" in await _look_up(client, f"{root}/api/version"):
         return url, await _from_ollama(client, root, name, spec.timeout_s)
@@ -54,10 +58,10 @@ async def discover(client: Client, spec: ModelSpec) -> tuple[str, Traits]:
 
 
 async def _find_api(client: Client, spec: ModelSpec) -> tuple[str, list[Json]]:
-    urls = likely_urls(spec)
+    urls, page = likely_urls(spec), f"?limit={MAX_LISTED_MODELS}" * (spec.api == "anthropic")
     for url in urls:
         try:
-            listing: Json = await retrying()(_listing, client, url)
+            listing: Json = await retrying()(_listing, client, f"{url}/models{page}")
         except ModelError as fault:
             # A key may be good for calls and not for the list.
             if fault.kind != "key" or not spec.name:
@@ -71,7 +75,7 @@ async def _find_api(client: Client, spec: ModelSpec) -> tuple[str, list[Json]]:
 
 async def _listing(client: Client, url: str) -> Json:
     try:
-        return await _fetch(client, f"{url}/models")
+        return await _fetch(client, url)
     except ModelError as fault:
         # Many servers have no list. One that is down or still loading must not be taken for one of those.
         if fault.kind == "key" or fault.status in (None, 502, 503, 504):
@@ -85,6 +89,8 @@ async def _fetch(client: Client, url: str, body: Json | None = None, timeout_s: 
             found = await client.fetch(url, body)
     except TimeoutError:
         raise client.endpoint.timed_out(timeout_s) from None
+    if isinstance(found, list):  # As Together lists its models.
+        return {"data": found}
     return found if isinstance(found, dict) else {}
 
 
@@ -131,7 +137,7 @@ async def _from_ollama(client: Client, root: str, name: str, timeout_s: float) -
         if fault.status != 404:
             raise
         raise ModelError("model", f"Ollama at {root} has no model {name}. Run `ollama pull {name}`.") from None
-    traits = Traits(name, OLLAMA_DEFAULT_CONTEXT_TOKENS, vision="vision" in (shown.get("capabilities") or ()))
+    traits = Traits(name, DESKTOP_CONTEXT_TOKENS, vision="vision" in (shown.get("capabilities") or ()))
     if shown.get("remote_host"):  # Cloud models run at the size that they were trained for.
         family = _at(shown, "model_info", "general.architecture")
         return traits.told(context_tokens=_count(_at(shown, "model_info", f"{family}.context_length")))
@@ -141,8 +147,27 @@ async def _from_ollama(client: Client, root: str, name: str, timeout_s: float) -
     with suppress(ModelError):
         await _fetch(client, f"{root}/api/generate", {"model": name, "stream": False}, timeout_s)
     loaded = (await _look_up(client, f"{root}/api/ps")).get("models") or ()
-    sizes = (model.get("context_length") for model in loaded if model.get("name") in (name, f"{name}:latest"))
-    return traits.told(context_tokens=_count(next(sizes, None)))
+    names = (name.lower(), f"{name.lower()}:latest")
+    size = _count(
+        next((model.get("context_length") for model in loaded if str(model.get("name")).lower() in names), None)
+    )
+    return traits.told(context_tokens=size, cuts=bool(size), max_calls=OLLAMA_MAX_CALLS)
+
+
+async def _from_lm_studio(client: Client, root: str, name: str, timeout_s: float) -> Traits:
+    """Like Ollama, it loads a model at a size of its own choosing when the first call comes."""
+
+    async def entry() -> Json:
+        entries = (await _look_up(client, f"{root}/api/v0/models")).get("data") or ()
+        return next((each for each in entries if _at(each, "id") == name), {})
+
+    if (shown := await entry()).get("state") == "not-loaded":
+        greeting = {"model": name, "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1}
+        with suppress(ModelError):
+            await _fetch(client, f"{root}/v1/chat/completions", greeting, timeout_s)
+        shown = await entry()
+    size = _count(shown.get("loaded_context_length"))
+    return Traits(name, size or DESKTOP_CONTEXT_TOKENS, vision=shown.get("type") == "vlm")
 
 
 def _context_of(entry: Json) -> int | None:

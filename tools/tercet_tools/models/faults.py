@@ -1,7 +1,9 @@
 """Why a model could not be used, and what to do about it."""
 
+import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -11,6 +13,8 @@ from tercet_tools.errors import ServiceError
 from tercet_tools.redaction import MASK
 
 MAX_DETAIL_CHARS = 400
+# By default llama.cpp promises its whole context to each of four slots, and ends all their calls when it is full.
+CROWDED = "Context size has been exceeded"
 
 Kind = Literal["key", "url", "model", "credit", "context", "rate", "outage", "timeout", "reply", "request", "setup"]
 
@@ -41,14 +45,18 @@ _ADVICE: dict[Kind, tuple[str, str]] = {
 }
 
 # Providers disagree on the status for these, so the words decide.
-_NO_CREDIT = re.compile(r"insufficient[_ ](quota|credit|balance|funds)|credit balance|billing_hard_limit", re.I)
+_NO_CREDIT = re.compile(
+    r"insufficient[_ ](quota|credit|balance|funds)|credit balance|billing_hard_limit|API usage limits", re.I
+)
 _TOO_LONG = re.compile(r"context[_ ](length|size|window)|(prompt|input) is too long|input token count", re.I)
 _BAD_KEY = re.compile(r"api[_ -]?key", re.I)
 _NO_MODEL = re.compile(
     r"model_not_found|(invalid|unknown|valid|no such) model|^model: |"
-    r"\bmodels?\b.{0,120}(not found|not exist|not available)|no endpoints found",
+    r"\bmodels?\b.{0,120}(not found|not exist|not available)|no endpoints found|only supported in v1/responses|not a chat model",
     re.I,
 )
+_FLAGGED = re.compile(r"moderation|flagged|guardrail", re.I)
+_WAIT = re.compile(r"(?:retry|try again) in (\d+(?:\.\d+)?)s", re.I)  # Gemini sends no Retry-After.
 
 
 class ModelError(ServiceError):
@@ -81,7 +89,10 @@ class Endpoint:
     def refused(self, status: int, body: object, headers: Mapping[str, str]) -> ModelError:
         said, code = _read_error(body)
         kind = _kind(status, f"{said} {code}")
-        return self._fault(kind, status, said, retry_after_s=_retry_after_s(headers))
+        wait_s = _retry_after_s(headers.get("retry-after") or next(iter(_WAIT.findall(said)), ""))
+        if status == 402 and wait_s is not None:  # OpenRouter has set the credit aside for calls in flight.
+            kind = "rate"
+        return self._fault(kind, status, said, retry_after_s=wait_s)
 
     def unreadable(self, body: object) -> ModelError:
         """For a 200. OpenRouter sends one before it knows that its upstream will fail, and then the error."""
@@ -133,6 +144,11 @@ def _read_error(body: object) -> tuple[str, str]:
         return str(body or ""), ""
     if body.get("error") and "message" not in body:
         return _read_error(body["error"])
+    if isinstance(body.get("metadata"), dict) and (raw := body["metadata"].get("raw")):
+        # OpenRouter says only "Provider returned error", and keeps the provider's own answer here.
+        with suppress(ValueError, TypeError):
+            raw = json.loads(raw)
+        return _read_error(raw)
     return str(body.get("message") or body.get("detail") or body), f"{body.get('code', '')} {body.get('type', '')}"
 
 
@@ -141,10 +157,12 @@ def _kind(status: int, words: str) -> Kind:
         return "credit"
     if status == 429:
         return "rate"
-    if status == 413 or _TOO_LONG.search(words):
+    if status == 413 or (_TOO_LONG.search(words) and CROWDED not in words):
         return "context"
-    if status >= 500 or status in (408, 409):
+    if status >= 500 or status in (408, 409) or CROWDED in words:
         return "outage"
+    if status == 403 and _FLAGGED.search(words):
+        return "request"
     if status != 401 and _NO_MODEL.search(words):
         return "model"
     if status in (401, 403) or _BAD_KEY.search(words):
@@ -152,8 +170,7 @@ def _kind(status: int, words: str) -> Kind:
     return "url" if status in (404, 405) or status < 400 else "request"
 
 
-def _retry_after_s(headers: Mapping[str, str]) -> float | None:
-    value = headers.get("retry-after", "")
+def _retry_after_s(value: str) -> float | None:
     if re.fullmatch(r"\d+(\.\d+)?", value):
         return float(value)
     try:

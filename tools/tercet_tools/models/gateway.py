@@ -11,14 +11,12 @@ from autogen_core.tools import Tool, ToolSchema
 from pydantic import BaseModel
 
 from tercet_tools.journal import Journal
-from tercet_tools.models.calls import DEFAULT_REPLY_TOKENS, Call, ToolChoice, exchange
+from tercet_tools.models.calls import DEFAULT_REPLY_TOKENS, Call, Completion, ToolChoice, exchange
 from tercet_tools.models.clients import ABLE
 from tercet_tools.models.meter import Meter
 from tercet_tools.models.model import Model
+from tercet_tools.models.quirks import REASONING_TOKENS
 from tercet_tools.values import Value
-
-# What a model gets on top of twice its allowance, after it spent all of that on reasoning.
-REASONING_TOKENS = 8192
 
 
 class Reply(Value):
@@ -58,12 +56,10 @@ class Gateway(ChatCompletionClient):
             messages, max_tokens, {name: value for name, value in options.items() if value is not None}, prefill
         )
         results = [await self._step(call)]
-        if _only_reasoned(results[0]):
+        if _needs_room(results[0]):
             # A stop sequence may be what ended the reasoning.
             unstopped = {name: value for name, value in call.options.items() if name != "stop"}
-            results.append(
-                await self._step(replace(call, max_tokens=2 * max_tokens + REASONING_TOKENS, options=unstopped))
-            )
+            results.append(await self._step(_with_room(replace(call, options=unstopped))))
         last = results[-1]
         return Reply(
             text=last.content if isinstance(last.content, str) else "",
@@ -72,12 +68,10 @@ class Gateway(ChatCompletionClient):
             completion_tokens=sum(result.usage.completion_tokens for result in results),
         )
 
-    async def converse(self, call: Call) -> CreateResult:
+    async def converse(self, call: Call) -> Completion:
         """One step of a conversation in which the model may call tools."""
         result = await self._step(call)
-        if _only_reasoned(result):
-            return await self._step(replace(call, max_tokens=2 * call.max_tokens + REASONING_TOKENS))
-        return result
+        return await self._step(_with_room(call)) if _needs_room(result) else result
 
     async def create(
         self,
@@ -106,10 +100,10 @@ class Gateway(ChatCompletionClient):
             yield result.content
         yield result
 
-    async def _step(self, call: Call) -> CreateResult:
+    async def _step(self, call: Call) -> Completion:
         self._calls += 1
         result = await self.journal.step(
-            f"call.{self._calls}", CreateResult, lambda: self.model.complete(call, self._meter)
+            f"call.{self._calls}", Completion, lambda: self.model.complete(call, self._meter)
         )
         self._usage = RequestUsage(
             prompt_tokens=self._usage.prompt_tokens + result.usage.prompt_tokens,
@@ -141,7 +135,11 @@ class Gateway(ChatCompletionClient):
         return self.model_info
 
 
-def _only_reasoned(result: CreateResult) -> bool:
-    """Some providers hide the reasoning, and then only the spent allowance shows it."""
+def _with_room(call: Call) -> Call:
+    return replace(call, max_tokens=2 * call.max_tokens + REASONING_TOKENS)
+
+
+def _needs_room(result: Completion) -> bool:
+    """Whether reasoning, which may be hidden, or one tool call took the whole allowance."""
     unanswered = isinstance(result.content, str) and not result.content.strip()
     return unanswered and (result.finish_reason == "length" or bool(result.thought))

@@ -2,17 +2,16 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from dataclasses import replace
 
-from autogen_core.models import CreateResult
-
 from tercet_tools.errors import BudgetError
-from tercet_tools.models.calls import Call, exchange
+from tercet_tools.models.calls import Call, Completion, exchange
 from tercet_tools.models.clients import Client
 from tercet_tools.models.discovery import TOKENS_PER_MTOK
-from tercet_tools.models.faults import ModelError
+from tercet_tools.models.faults import CROWDED, ModelError
 from tercet_tools.models.meter import Meter, Spend
-from tercet_tools.models.quirks import Quirks
+from tercet_tools.models.quirks import Quirks, without_echoes
 from tercet_tools.models.retries import retrying
 from tercet_tools.models.traits import Traits
 
@@ -31,6 +30,7 @@ class Model:
         self._timeout_s = timeout_s
         self._client = client
         self._slots = asyncio.Semaphore(traits.max_calls)
+        self._alone = asyncio.Lock()  # For a server whose slots have turned out to share one context.
         self._in_flight: dict[asyncio.Event, Meter] = {}  # Each is set once its call is settled.
         self._quirks = Quirks(refused=set() if traits.continues else {"prefill"})
 
@@ -43,7 +43,7 @@ class Model:
         """Makes a tiny call, outside any budget. Raises ModelError if the model cannot be used."""
         await self.complete(Call(exchange("", "Say OK."), max_tokens=MIN_REPLY_TOKENS), _Unmetered())
 
-    async def complete(self, call: Call, meter: Meter) -> CreateResult:
+    async def complete(self, call: Call, meter: Meter) -> Completion:
         """For the gateway, which journals it."""
         call = call if self.continues else replace(call, prefill="")
         prompt_tokens = await asyncio.to_thread(call.prompt_tokens)
@@ -54,21 +54,26 @@ class Model:
                 f"The prompt is about {prompt_tokens:,} tokens, and {self.name} holds {self.context_tokens:,} with its "
                 "reply. Send less, or give the model a larger context and set TERCET_CONTEXT_TOKENS to match.",
             )
-        fitted = replace(call, max_tokens=min(call.max_tokens, room))
+        fitted = replace(call, max_tokens=min(self._quirks.allowance(call), room))
         return await retrying()(self._adapting, fitted, prompt_tokens, meter)
 
-    async def _adapting(self, call: Call, prompt_tokens: int, meter: Meter) -> CreateResult:
-        async with self._slots:
+    async def _adapting(self, call: Call, prompt_tokens: int, meter: Meter) -> Completion:
+        async with self._slots, self._alone if "company" in self._quirks.refused else nullcontext():
             # This ends, because each lesson takes something out of the call.
             while True:
                 sent = self._quirks.apply(call)
                 try:
                     return await self._attempt(sent, prompt_tokens, meter)
                 except ModelError as fault:
-                    if not self._quirks.learn(sent, fault):
+                    if CROWDED in fault.said:
+                        self._quirks.refused.add("company")
+                    if self._quirks.learn(sent, fault):
+                        continue
+                    if not (bare := without_echoes(call, fault)):
                         raise
+                    call = bare
 
-    async def _attempt(self, call: Call, prompt_tokens: int, meter: Meter) -> CreateResult:
+    async def _attempt(self, call: Call, prompt_tokens: int, meter: Meter) -> Completion:
         client = await self._client()
         call, reservation = await self._within_budget(call, prompt_tokens, meter)
         settled = asyncio.Event()
@@ -78,6 +83,7 @@ class Model:
             async with asyncio.timeout(self._timeout_s):
                 result = call.read(await client.send(call), prompt_tokens)
             spent = self._spend(result.usage.prompt_tokens, result.usage.completion_tokens)
+            self._quirks.reasons |= result.reasoned
             return result
         except TimeoutError:
             raise client.endpoint.timed_out(self._timeout_s) from None

@@ -5,10 +5,10 @@ import ipaddress
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
-from autogen_core.models import CreateResult, ModelInfo
+from autogen_core.models import ModelInfo
 
 from tercet_tools.imports import import_for_good
-from tercet_tools.models.calls import Call
+from tercet_tools.models.calls import Call, Completion
 from tercet_tools.models.faults import Endpoint
 
 CONNECT_TIMEOUT_S = 4.0
@@ -29,7 +29,7 @@ class Client(Protocol):
 
     endpoint: Endpoint
 
-    async def send(self, call: Call) -> CreateResult: ...
+    async def send(self, call: Call) -> Completion: ...
 
     async def fetch(self, url: str, body: dict[str, Any] | None = None) -> object:
         """Gets JSON from the same server with the same key, or posts `body`."""
