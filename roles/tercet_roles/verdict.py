@@ -7,6 +7,7 @@ from tercet_roles.brief import Brief, brief_of
 from tercet_roles.debugging import results as debugging
 from tercet_roles.decisions import decisions
 from tercet_roles.drafts.pieces import definitions
+from tercet_roles.goals.results import deliverable, with_agenda
 from tercet_roles.intent import intent_of
 from tercet_roles.notes.results import from_memory
 from tercet_roles.projects.results import as_project
@@ -19,6 +20,7 @@ from tercet_roles.runs.attempts import Attempt, examine, failed, not_run
 from tercet_roles.runs.running import bind
 from tercet_roles.search.evidence import Evidence, weigh
 from tercet_roles.search.results import for_code
+from tercet_roles.tutoring.results import as_lesson
 from tercet_roles.wording import NO_ANSWER, answer_caveats, without_claims
 
 NOT_RUN_BY_TEAM = "Not tested: this team runs no code."
@@ -30,8 +32,10 @@ NO_ROOM = "No file is delivered: the model ran out of room before it finished on
 
 def conclude(request: Request, pool: Pool) -> Result:
     """The result of a job whose team has nothing more to do."""
+    pool = deliverable(pool)
     brief = brief_of(request, pool)
     result = _in_repository(brief, pool) if works_on_repository(request) else _by_evidence(weigh(brief, pool), pool)
+    result = with_agenda(result, pool)
     notices = [notice.text for notice in pool.of("notice")]
     return result.model_copy(
         update={
@@ -53,6 +57,8 @@ def _in_repository(brief: Brief, pool: Pool) -> Result:
 
 def _by_evidence(evidence: Evidence, pool: Pool) -> Result:
     brief, best = evidence.brief, evidence.deliverable
+    if not best and (lesson := as_lesson(brief, pool)):
+        return lesson
     result = _with_code(evidence, best, pool) if best else as_review(brief, pool) or _without_code(evidence, pool)
     about_case = debugging.caveats(brief.case, None) if brief.case and not best else ()
     return result.model_copy(

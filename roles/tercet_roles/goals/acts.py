@@ -55,10 +55,9 @@ async def prioritise(turn: Turn) -> None:
     dropped = [each.model_copy(update={"state": "dropped"}) for each in left] if due == [] else []
     due = left if due is None else due
     unmet = [check.name for check in work.persons if check.passed is False or not work.draft.files]
-    if unmet and not due and (work.draft.files or turn.brief.new_checks):
-        # A model's word does not reach the goal while the person's checks fail.
-        if not any(each.text.startswith(MEND) for each in lately):
-            due = [Task(text=one_line(f"{MEND} {'; '.join(unmet)}", MAX_TASK_CHARS), team=turn.role.teams[0])]
+    may_mend = (work.draft.files or turn.brief.new_checks) and not any(each.text.startswith(MEND) for each in lately)
+    if unmet and not due and may_mend:  # A model's word does not reach the goal while the person's checks fail.
+        due = [Task(text=one_line(f"{MEND} {'; '.join(unmet)}", MAX_TASK_CHARS), team=turn.role.teams[0])]
     agenda = Agenda(tasks=(*ended, *before.having("dropped"), *dropped, *due), ended_by=ended_by if due else "")
     is_new = bool(due) and not ended_by and (due != left or not lately)
     kind = "plan" if is_new else turn.role.produces

@@ -1,4 +1,4 @@
-"""A goal's result. Its verdict rests on the runs of the files as they stand at the end, and on no task's own verdict."""
+"""A goal's result. Its verdict rests on the runs of the files as they stand at the end, not on a task's own."""
 
 from collections import Counter
 

@@ -14,10 +14,12 @@ _DONE = re.compile(r"^[^\w\n]{0,8}(?:TASK[ _])?DONE[^\w\n]{0,8}$", re.MULTILINE)
 _SENTENCE = re.compile(r"\w[^.!?\n。！？]*")
 _COURTESY = re.compile(
     r"(?:many |and )?thank|you(?:['’]re| are) (?:\w+ )?welcome|(?:my |it was a )pleasure|no problem|(?:good)?bye\b"
-    r"|(?:i['’]m |i am )?(?:always )?(?:glad|happy) |(?:great|good|nice|excellent) (?:job|work|luck)|well done|take care"
-    r"|have a (?:great|good|nice|wonderful)|(?:please )?(?:let me know|feel free|don['’]t hesitate)|i appreciate|you too"
+    r"|(?:i['’]m |i am )?(?:always )?(?:glad|happy) |(?:great|good|nice|excellent) (?:job|work|luck)|well done"
+    r"|have a (?:great|good|nice|wonderful)|(?:please )?(?:let me know|feel free|don['’]t hesitate)|you too"
+    r"|take care|i appreciate"
     r"|if you (?:have|need) any|is there anything else|(?:sure|ok|okay|great|perfect|certainly|of course|done)$"
-    r"|gracias|de nada|merci|de rien|danke|vielen dank|gern geschehen|obrigad|grazie|спасибо|谢谢|不客气|ありがとう|감사",
+    r"|gracias|de nada|merci|de rien|danke|vielen dank|gern geschehen|obrigad|grazie"
+    r"|спасибо|谢谢|不客气|ありがとう|감사",
     re.IGNORECASE,
 )
 _SERVES = re.compile(
@@ -26,7 +28,7 @@ _SERVES = re.compile(
     re.IGNORECASE,
 )
 _ORDERS = re.compile(
-    r"(?:(?:now|next|first),? )?(?:please|your (?:next |first )?task|i (?:want|need|would like) you|(?:can|could) you)\b",
+    r"(?:(?:now|next|first),? )?(?:please|your (?:next |first )?task|i (?:want|need) you|(?:can|could) you)\b",
     re.IGNORECASE,
 )
 _PROMISES = re.compile(r"(?:(?:sure|ok|okay),? )?(?:i(?:['’]ll| will| am going to)|let me)\b[^:]*$", re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""The tutor's acts. A model's reply stays in the journal, which no member can open: only its sifted hint is published."""
+"""The tutor's acts. A model's reply stays in the journal, which no member can open. Only a hint is published."""
 
 import asyncio
 

@@ -20,8 +20,10 @@ def as_lesson(brief: Brief, pool: Pool) -> Result | None:
         return None
     hint = pool.last("answer")
     text = "\n\n".join(filter(None, (trial.text, hint.text if hint else "")))
-    caveats = () if trial.text else (NO_CODE,)
-    return Result(verdict="answered", text=text, caveats=caveats, checks=tuple(checks_of(brief, pool)), case=brief.case)
+    caveats, checks = () if trial.text else (NO_CODE,), tuple(checks_of(brief, pool))
+    return Result(
+        verdict="answered", text=text, caveats=caveats, checks=checks, case=brief.case, examples=brief.examples
+    )
 
 
 def code_of(brief: Brief) -> dict[str, str]:
