@@ -19,6 +19,7 @@ from tercet_bot.discord.places import Channel, Parent, lacking, parent_of
 from tercet_bot.discord.posts import Post
 from tercet_bot.discord.send import FAILURES, Sender, in_open_thread, is_passing, label, patiently, thread_of
 from tercet_bot.jobs.transcript import title
+from tercet_roles.library import BUILT_IN
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,15 @@ STOCK_AVATARS = 6
 MAX_REMEMBERED_MESSAGES = 10_000
 SPEAKING_TIMEOUT_S = 10  # The result waits behind a remark.
 WEBHOOK_NAME = "Tercet"
+MAX_NAME_UNITS = 60
+
+_BUILT_IN_ROLES = {path.stem for path in BUILT_IN.glob("profiles/*.toml")}
+
+
+def _name(role: str) -> str:
+    """Any other role could be called as a member is, so its name says what it is."""
+    name = label(re.sub("(?i)discord|clyde", "", title(role)), MAX_NAME_UNITS)  # Discord refuses these words.
+    return name if role in _BUILT_IN_ROLES else f"{name} (AI role)"
 
 
 @dataclass
@@ -66,7 +76,7 @@ class Personas:
             with suppress(discord.HTTPException):
                 if (parent := parent_of(channel)) and not lacking(channel, manage_webhooks=True):
                     return await self._through_webhook(parent, channel, role, post)
-            named = replace(post, text=f"**{plain(title(role))}**\n{post.text}")
+            named = replace(post, text=f"**{plain(_name(role))}**\n{post.text}")
             return (await self._sender.send(channel, named, nonce=nonce)).id
         except FAILURES:
             return None  # If the channel itself is closed, the card's next edit finds that out.
@@ -117,12 +127,11 @@ class Personas:
 
     async def _say(self, webhook: discord.Webhook, channel: Channel, role: str, post: Post) -> int | None:
         """None if there is no telling whether it was posted."""
-        name = label(re.sub("(?i)discord|clyde", "", title(role)))  # Discord refuses these words in a name.
         stock = f"{discord.Asset.BASE}/embed/avatars/{zlib.crc32(role.encode()) % STOCK_AVATARS}.png"
         try:
             async with asyncio.timeout(SPEAKING_TIMEOUT_S):
                 avatar = self._avatars.get(role, stock)
-                return await self._sender.as_persona(webhook, channel, post, name=name, avatar_url=avatar)
+                return await self._sender.as_persona(webhook, channel, post, name=_name(role), avatar_url=avatar)
         except FAILURES as error:
             if not is_passing(error):
                 raise
