@@ -1,6 +1,6 @@
 """What a person asks of a team: the request, and what they add while it is under way."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -74,6 +74,13 @@ class Request(Value):
         """The files that came with this very request."""
         kept = self.earlier.kept if self.earlier else ()
         return {name: text for name, text in self.files.items() if name not in kept}
+
+
+def left_open(team: str | None, effort: EffortName | None) -> dict[str, Any]:
+    """A request's fields for what was chosen. Routing settles the rest."""
+    given = {"team": team, "effort": effort}
+    chosen = {name: value for name, value in given.items() if value}
+    return {**chosen, "open": tuple(name for name in given if name not in chosen)}
 
 
 class Stop(Value):
