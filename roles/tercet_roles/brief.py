@@ -39,6 +39,7 @@ class Brief:
     pasted: str
     new_checks: bool  # This job brought checks of its own, so it asks for code whatever a model says.
     new_code: bool  # It brought code of the person's own.
+    is_project: bool = False  # A team is making a whole project of it.
     language: Language = PYTHON
     tables: str = ""  # For SQL: the statements that make the person's tables.
     case: Case | None = None  # That code does not work, and has been run.
@@ -193,6 +194,7 @@ def _as_asked(request: Request, pool: Pool) -> Brief:
         files=files,
         delivered={name: files[name] for name in earlier.delivered if name in files and name not in attached},
         pasted=pasted or ("" if is_ported else earlier.pasted),
+        is_project=bool(pool.of("project")),
         language=language,
         tables=tables,
         new_checks=stated or bool(request.carry_on and examples) or any(map(is_test_file, checked)),

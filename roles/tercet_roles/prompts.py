@@ -32,8 +32,9 @@ class Section:
 
 
 def task(name: str, /, **values: object) -> str:
-    """One of the instructions in tasks.toml."""
-    return _tasks()[name].render(values).strip()
+    """One of the instructions in tasks.toml. `projects/build` is the one called `build` in that folder's."""
+    folder, _, key = name.rpartition("/")
+    return _tasks(folder)[key].render(values).strip()
 
 
 def what_is_asked(brief: Brief) -> list[Section]:
@@ -111,8 +112,7 @@ def _heading(artifact: Artifact) -> str:
 
 
 @cache
-def _tasks() -> dict[str, Template]:
+def _tasks(folder: str) -> dict[str, Template]:
     environment = Environment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    # Read as one document, so that a name in two files is an error.
-    texts = tomllib.loads("\n".join(path.read_text("utf-8") for path in Path(__file__).parent.rglob("tasks.toml")))
+    texts = tomllib.loads((Path(__file__).parent / folder / "tasks.toml").read_text("utf-8"))
     return {name: environment.from_string(text) for name, text in texts.items()}

@@ -11,7 +11,6 @@ from tercet_tools.tables.reading import Table, is_table, tables_in
 
 MAX_DESCRIBED = 5
 MAX_READ_CHARS = 4000
-PROJECT_TEAM = "company"
 
 ONLY_BY_SCRIPT = (
     "Only these first rows are shown, so any chart or figure from the data needs a script. The script is run beside "
@@ -60,7 +59,7 @@ def asks_for_a_picture(brief: Brief) -> bool:
 
 def asks_for_a_tool(brief: Brief) -> bool:
     """Code for any input, such as a function or a project. A table beside it is only a sample."""
-    return brief.has_checks or brief.request.team == PROJECT_TEAM or bool(_REUSABLE.search(_asked(brief)))
+    return brief.has_checks or brief.is_project or bool(_REUSABLE.search(_asked(brief)))
 
 
 def tables_named(brief: Brief, files: Mapping[str, str]) -> list[str]:

@@ -4,6 +4,7 @@ import asyncio
 import re
 
 from tercet_roles.acts.drafting import attempt_sections
+from tercet_roles.acts.replies import whole_lines
 from tercet_roles.acts.running import evidence_of
 from tercet_roles.artifacts import Probes
 from tercet_roles.brief import Brief
@@ -51,7 +52,7 @@ async def probe(turn: Turn) -> None:
         prefill="" if roomy else begun,
         stop=[] if roomy else [FENCE_END],
     )
-    text = reply.text.rpartition("\n")[0] if reply.cut_off else reply.text
+    text = whole_lines(reply)
     probes = await asyncio.to_thread(
         _read_probes, text, brief, set(re.findall(r"^(?:def|function) (\w+)", names, re.MULTILINE))
     )

@@ -4,6 +4,7 @@ import asyncio
 import re
 
 from tercet_roles.acts.diagnosing import diagnose
+from tercet_roles.acts.replies import read_question
 from tercet_roles.acts.reproducing import reproduce
 from tercet_roles.acts.running import run
 from tercet_roles.artifacts import Question, Words
@@ -15,13 +16,10 @@ from tercet_roles.prompts import task
 from tercet_roles.turn import Turn
 from tercet_tools.models.gateway import Reply
 
-MAX_OPTIONS = 4
-MAX_OPTION_CHARS = 80
 SMALL_PLAN_TOKENS = 96
 MAX_APPROACHES = 3
 RETRY_TEMPERATURE = 0.7
 
-_OPTION = re.compile(r"^[ \t]*(?:[-*•]|\d[.)])[ \t]+(.+)$", re.MULTILINE)
 _PROPOSED = re.compile(r"^\W{0,200}+STATED:\W*+(\w.*?)(?<!`)`*+$", re.MULTILINE)
 _HAS_VALUES = re.compile(r"\d|(?<!\w)['\"“‘`]")
 _FENCE = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.MULTILINE | re.DOTALL)
@@ -41,9 +39,8 @@ async def plan(turn: Turn) -> None:
     if not reply.text.strip() and intent_of(brief) == "question":
         reply = await _ask(turn.at("again"), temperature=RETRY_TEMPERATURE)
     kind, text = _read(reply.text, brief)
-    options = tuple(option.strip()[:MAX_OPTION_CHARS] for option in _OPTION.findall(text))[:MAX_OPTIONS]
+    question, options = read_question(text)
     if kind == "question" and len(options) > 1 and not turn.pool.of("question"):
-        question = _OPTION.sub("", text).strip()
         await turn.publish(turn.artifact("question", question, body=Question(options=options), reply=reply))
     elif _is_an_answer(kind, text, brief):
         if reply.cut_off:
