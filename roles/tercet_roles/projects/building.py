@@ -89,7 +89,7 @@ async def repair(turn: Turn) -> None:
     prefill = PYTHON_FENCE if not roomy and name.endswith(".py") else ""
     reply = await unburdened(turn).ask(
         sections,
-        task("repair_project", roomy=roomy, name=name, tested=bool(failed(best.teams)) and not best.flaw),
+        task("projects/repair", roomy=roomy, name=name, tested=bool(failed(best.teams)) and not best.flaw),
         max_tokens=2 * (await turn.model()).context_tokens // CONTEXT_SHARE,
         temperature=SAMPLING_TEMPERATURE if tried else 0.0,
         prefill=prefill,
@@ -146,7 +146,7 @@ async def _write(turn: Turn, design: Design, name: str, files: Mapping[str, str]
         text, _ = await ask_for(
             unburdened(turn),
             sections,
-            task("build", roomy=roomy, name=name, command=design.command, **values),
+            task("projects/build", roomy=roomy, name=name, command=design.command, **values),
             read,
             max_tokens=(await turn.model()).context_tokens // CONTEXT_SHARE,
             prefill=prefill,

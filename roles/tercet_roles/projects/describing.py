@@ -45,7 +45,9 @@ async def describe(turn: Turn) -> None:
         Section("The code", render_files(code if roomy else outline(code)), bulk=True),
         Section("", render_files({README: before}) if before else ""),
     ]
-    instruction = task("describe", roomy=roomy, exists=bool(before), tested=suite_of(brief) in best.draft.files)
+    instruction = task(
+        "projects/describe", roomy=roomy, exists=bool(before), tested=suite_of(brief) in best.draft.files
+    )
     tokens = turn.profile.max_tokens if roomy else SMALL_README_TOKENS
     text, _ = await ask_for(unburdened(turn), sections, instruction, read, max_tokens=tokens)
     if text:

@@ -54,7 +54,9 @@ async def specify(turn: Turn) -> None:
             return text or before
         return documents.read_requirements(whole_lines(reply), before, CRITERIA_TAKEN[roomy])
 
-    instruction = task("specify", roomy=roomy, change=before, next=number, most=CRITERIA_ASKED[roomy], may_ask=may_ask)
+    instruction = task(
+        "projects/specify", roomy=roomy, change=before, next=number, most=CRITERIA_ASKED[roomy], may_ask=may_ask
+    )
     prefill, tokens = "" if roomy else f"AC{number}:", REQUIREMENTS_TOKENS[roomy]
     found, reply = await ask_for(unburdened(turn), sections, instruction, read, max_tokens=tokens, prefill=prefill)
     if isinstance(found, Question):
@@ -84,7 +86,7 @@ async def design(turn: Turn) -> None:
     await turn.announce()
     changed = ", ".join(f"AC{number}" for number in sorted(changed_criteria(brief, turn.pool))) if before else ""
     sections = [*_as_it_stands(turn, roomy), *turn.background(), Section("New, reworded or removed", changed)]
-    instruction = task("design", roomy=roomy, change=before, most=FILES_ASKED[roomy])
+    instruction = task("projects/design", roomy=roomy, change=before, most=FILES_ASKED[roomy])
     read = partial(_read_design, before=before, most=FILES_TAKEN[roomy], theirs=brief.files.keys() - brief.delivered)
     prefill, tokens = "" if roomy else "FILE:", DESIGN_TOKENS[roomy]
     found, reply = await ask_for(unburdened(turn), sections, instruction, read, max_tokens=tokens, prefill=prefill)

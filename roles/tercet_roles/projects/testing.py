@@ -52,7 +52,7 @@ async def cover(turn: Turn) -> None:
         more, reply = await ask_for(
             unburdened(turn),
             sections,
-            task("cover", roomy=roomy, wanted=_named(wanted), first=wanted[0], exists=bool(known)),
+            task("projects/cover", roomy=roomy, wanted=_named(wanted), first=wanted[0], exists=bool(known)),
             partial(_read, code=code, suite=suite),
             max_tokens=(await turn.model()).context_tokens // CONTEXT_SHARE if roomy else SMALL_TESTS_TOKENS,
             prefill=prefill,
@@ -81,7 +81,7 @@ async def _correct(turn: Turn) -> None:
         Section("The engineer says", "" if last.draft.files else last.remarks),
     ]
     tokens = (await turn.model()).context_tokens // CONTEXT_SHARE if roomy else SMALL_TESTS_TOKENS
-    reply = await unburdened(turn).ask(sections, task("correct"), max_tokens=tokens)
+    reply = await unburdened(turn).ask(sections, task("projects/correct"), max_tokens=tokens)
     more = await asyncio.to_thread(_read, reply, code_of(turn.brief.workspace(files)), "" if "" in failing else suite)
     if more and "" not in failing:  # Else the file does not even load, and is replaced whole.
         more = suites.joined(suite, suites.without_tests(more, lambda name: name not in failing))

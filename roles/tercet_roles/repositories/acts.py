@@ -86,7 +86,7 @@ async def locate(turn: Turn) -> None:
     bench = Bench(dossier.codebase, _so_far(dossier))
     view = await _view(turn, dossier, bench.changes)
     small = task("answer") if is_question else task("plan", roomy=False, approaches=1)
-    instruction = task("locate", is_question=is_question) if roomy else small
+    instruction = task("repositories/locate", is_question=is_question) if roomy else small
     reply = await _ask(turn, [*view.sections, *baseline_sections(dossier)], instruction, looking_tools(bench))
     label, said = labelled(reply.text)
     is_answer = is_question or (label == "answer" and not is_order)
@@ -110,7 +110,7 @@ async def reproduce(turn: Turn) -> None:
     view = await _view(turn, dossier, bench.changes)
     path = await asyncio.to_thread(_new_test, bench, view)
     sections = [*view.sections, *turn.background()]
-    reply = await _ask(turn, sections, task("reproduce", path=path), looking_tools(bench))
+    reply = await _ask(turn, sections, task("repositories/reproduce", path=path), looking_tools(bench))
     blocks, _ = await asyncio.to_thread(split_blocks, reply.text, cut_off=reply.cut_off)
     tests = [block.text for block in blocks if block.closed and "def test" in block.text]
     changes = {**bench.changes, path: tests[0]} if tests else {}
@@ -142,7 +142,9 @@ async def mend(turn: Turn) -> None:
     sections.append(Section("Edits of your last reply that were not made", slips.text if slips else ""))
     hints = "\n".join([*(each.artifact.text for each in tries[-1:]), report(best) if best else ""])
     view, bench = await _view(turn, dossier, start, hints), Bench(dossier.codebase, start)
-    instruction = task("mend", roomy=roomy, tools=await _offers_tools(turn), path=next(iter(view.paths), ""))
+    instruction = task(
+        "repositories/mend", roomy=roomy, tools=await _offers_tools(turn), path=next(iter(view.paths), "")
+    )
     tools = working_tools(bench, dossier, turn.job.tools.sandbox)
     sections = [*view.sections, *turn.background(), *sections]
     try:

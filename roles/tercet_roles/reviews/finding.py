@@ -72,7 +72,7 @@ async def _read(
         Section("Already found by ruff", "\n".join(f"{each.file}:{each.line} {each.text}" for each in known if roomy)),
     ]
     is_change = any(source.added is not None for source in shown.values())
-    instruction = task("find", roomy=roomy, change=is_change, most=MAX_ASKED[roomy], one=len(part) == 1)
+    instruction = task("reviews/find", roomy=roomy, change=is_change, most=MAX_ASKED[roomy], one=len(part) == 1)
 
     def read(reply: Reply) -> Findings | None:
         if (found := read_findings(whole_lines(reply), shown)) is None:

@@ -80,7 +80,7 @@ async def _try(turn: Turn, finding: Finding, material: Mapping[str, Source]) -> 
         Section("", render_files({finding.file: listing(whole, near or list(whole.lines))})),
         Section(f"A reviewer says of line {finding.line}", finding.text),
     ]
-    instruction = task("show", roomy=roomy, module=_importable(finding.file, turn.brief.workspace(texts)))
+    instruction = task("reviews/show", roomy=roomy, module=_importable(finding.file, turn.brief.workspace(texts)))
     prefill = "" if roomy else "```python\ndef test_"
     for attempt in (turn.at("first"), turn.at("second")):
         reply = await without_material(attempt).ask(
