@@ -1,7 +1,5 @@
 """The operator's settings: the environment, then `.env`, then `tercet.toml`."""
 
-import difflib
-import io
 import logging
 import os
 import tempfile
@@ -10,10 +8,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from dotenv import dotenv_values, set_key, unset_key
+from dotenv import set_key, unset_key
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
 
-from tercet_tools.configuration import parse_toml, read_text
+from tercet_tools.configuration import nearest, parse_dotenv, parse_toml, read_text, warn_of_misspelt
 from tercet_tools.errors import InputError
 from tercet_tools.memory.notes import DEFAULT_EMBEDDER
 from tercet_tools.models.spec import ModelSpec
@@ -209,7 +207,11 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def _dotenv(path: Path) -> Mapping[str, str | None]:
-    return dotenv_values(stream=io.StringIO(_read(path)), interpolate=False)
+    if not os.access(path.parent, os.X_OK):  # As when sudo starts Tercet in another user's folder.
+        return {}
+    if not path.exists() and (misnamed := path.with_name(".env.txt")).exists():
+        log.warning("%s is not read. Rename it to .env, without the ending that the editor added.", misnamed)
+    return parse_dotenv(path, _read(path), [variable(name) for name in Settings.model_fields])
 
 
 def _read(path: Path) -> str:
@@ -221,21 +223,17 @@ def _read(path: Path) -> str:
 
 def _from_variables(variables: Mapping[str, str | None]) -> dict[str, str]:
     names = {variable(name): name for name in Settings.model_fields}
-    for unknown in (key for key in variables if key.startswith(PREFIX) and key not in names):
-        log.warning("%s is no setting, and is ignored.%s", unknown, _nearest(unknown, list(names)))
+    warn_of_misspelt(variables, names, PREFIX)
     return {names[key]: value for key, value in variables.items() if key in names and value and value.strip()}
 
 
 def _explain(error: ValidationError, home: Path, variables: Mapping[str, str]) -> str:
     first = error.errors()[0]
     name, *inner = map(str, first["loc"])
-    if first["type"] == "extra_forbidden" and not inner:
-        return (
-            f"{home / SETTINGS_FILE} holds {name!r}, which is no setting.{_nearest(name, list(Settings.model_fields))}"
-        )
+    if first["type"] == "extra_forbidden":
+        *tables, key = name, *inner
+        shape = Settings if not tables else ModelSpec if name == "models" else PasteHost
+        hint = nearest(key.lower().removeprefix(PREFIX.lower()), shape.model_fields)
+        return f"{home / SETTINGS_FILE} holds {'.'.join((*tables, key))!r}, which is no setting.{hint}"
     where = variable(name) if name in variables else f"{'.'.join((name, *inner))} in {home / SETTINGS_FILE}"
     return f"Correct {where}: {first['msg'].removeprefix('Value error, ')}."
-
-
-def _nearest(name: str, names: list[str]) -> str:
-    return "".join(f" Did you mean {match}?" for match in difflib.get_close_matches(name, names, n=1))
