@@ -9,7 +9,7 @@ from typing import Annotated, Self
 
 from pydantic import ConfigDict, Field, SecretStr, model_validator
 
-from tercet_tools.errors import ServiceError
+from tercet_tools.errors import InputError, ServiceError
 from tercet_tools.values import Value
 
 EVERY, NONE = "*", "none"
@@ -68,11 +68,11 @@ class Grants(Value):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if taken := [name for name in self.services if name in BUILT_IN]:
-            raise ValueError(f"a service cannot be called {taken[0]}, as a built-in tool is")
+            raise InputError(f"Rename [services.{taken[0]}] in tercet.toml: a built-in tool has that name.")
         if unknown := [name for name in self.tools if name not in (*BUILT_IN, NONE)]:
-            raise ValueError(f"`tools` names {unknown[0]!r}. Choose from: {', '.join(BUILT_IN)}, or {NONE}")
+            raise InputError(f"TERCET_TOOLS names {unknown[0]!r}. Choose from: {', '.join(BUILT_IN)}, or {NONE}.")
         if mistakes := [mistake for name in self.custom_tools if name != NONE and (mistake := self.mistake(name))]:
-            raise ValueError(f"`custom_tools` {mistakes[0]}")
+            raise InputError(f"TERCET_CUSTOM_TOOLS {mistakes[0]}.")
         return self
 
     @property

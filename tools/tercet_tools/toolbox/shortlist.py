@@ -72,4 +72,4 @@ def _text(tool: Listed) -> str:
 
 
 def _vectors(text: str, dense: Sequence[bytes]) -> dict[str, models.SparseVector | list[float]]:
-    return {SPARSE: sparse_query(text), **{DENSE: unit(vector).tolist() for vector in dense}}
+    return {SPARSE: sparse_query(text), **({DENSE: unit(dense[0]).tolist()} if dense else {})}
