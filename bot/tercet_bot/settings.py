@@ -20,6 +20,7 @@ from tercet_tools.sandbox.backends import BACKENDS
 from tercet_tools.sandbox.limits import Limits
 from tercet_tools.values import Value
 from tercet_tools.web.hosts import PasteHost
+from tercet_tools.web.searching import WebSearch
 
 log = logging.getLogger(__name__)
 
@@ -74,6 +75,9 @@ class Settings(Value):
     privacy_url: Url | None = None
     local_model: str = ""
     paste_hosts: tuple[PasteHost, ...] = ()
+    searxng_url: Url | None = None
+    brave_key: SecretStr | None = None
+    brave_url: Url = WebSearch().brave_url
     git_hosts: Annotated[Names, AfterValidator(origins)] = ()
     github_token: SecretStr | None = None
     github_repositories: Annotated[Names, AfterValidator(repository_names)] = ()
@@ -148,6 +152,10 @@ class Settings(Value):
         return f"sqlite:///{self.home / 'tercet.db'}"
 
     @property
+    def web(self) -> WebSearch:
+        return WebSearch(**{name: getattr(self, name) for name in WebSearch.model_fields})
+
+    @property
     def git(self) -> GitHosts:
         github = GitHub(**{name: getattr(self, f"github_{name}") for name in GitHub.model_fields})
         return GitHosts(allowed=self.git_hosts, github=github)
@@ -155,7 +163,7 @@ class Settings(Value):
     @property
     def secrets(self) -> list[str]:
         keys = (self.discord_token, self.api_key, self.database_url, *(spec.api_key for spec in self.models.values()))
-        return [key.get_secret_value() for key in (*keys, self.github_token) if key]
+        return [key.get_secret_value() for key in (*keys, self.github_token, self.brave_key) if key]
 
 
 def variable(name: str) -> str:

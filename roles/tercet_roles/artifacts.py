@@ -8,6 +8,7 @@ from pydantic import Field
 from tercet_roles.checks.example import Example
 from tercet_roles.handoffs.case import Case
 from tercet_roles.handoffs.project import Design, Requirements, Start
+from tercet_roles.handoffs.research import Inquiry
 from tercet_roles.handoffs.review import Findings
 from tercet_tools.memory.notes import Note
 from tercet_tools.repositories.suite import SuiteRun
@@ -118,6 +119,7 @@ Body = (
     | Design
     | Start
     | Findings
+    | Inquiry
 )
 B = TypeVar("B", bound=Body)
 

@@ -8,6 +8,7 @@ from tercet_roles.debugging import results as debugging
 from tercet_roles.decisions import decisions
 from tercet_roles.drafts.pieces import definitions
 from tercet_roles.goals.results import deliverable, with_agenda
+from tercet_roles.handoffs.research import Inquiry
 from tercet_roles.intent import intent_of
 from tercet_roles.notes.results import from_memory
 from tercet_roles.projects.results import as_project
@@ -36,7 +37,8 @@ def conclude(request: Request, pool: Pool) -> Result:
     brief = brief_of(request, pool)
     result = _in_repository(brief, pool) if works_on_repository(request) else _by_evidence(weigh(brief, pool), pool)
     result = with_agenda(result, pool)
-    notices = [notice.text for notice in pool.of("notice")]
+    read_since = tuple(f"{link} was not read" for _, inquiry in pool.holding(Inquiry) for link in inquiry.read)
+    notices = [notice.text for notice in pool.of("notice") if not notice.text.startswith(read_since)]
     return result.model_copy(
         update={
             "caveats": tuple(dict.fromkeys([*result.caveats, *from_memory(result, pool), *notices])),

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, select
 from tercet_bot.jobs.store import EVENT
 from tercet_roles.artifacts import PERSON, Artifact, Recalled
 from tercet_roles.events import Asked, Event, Published
+from tercet_roles.handoffs.research import Inquiry
 from tercet_roles.request import Request
 from tercet_roles.result import Result
 from tercet_tools.memory.notes import Note
@@ -79,7 +80,15 @@ def _clear(connection: Connection, job: str, gone: Collection[str]) -> None:
         caveats = tuple(caveat for caveat in result.caveats if not any(title in caveat for title in titles))
         return result.model_copy(update={"recalled": tuple(map(blank, result.recalled)), "caveats": caveats})
 
-    _rewrite(connection, job, gone, in_event, in_result)
+    def quotes(event: Event) -> bool:
+        body = event.artifact.body if isinstance(event, Published) else None
+        return isinstance(body, Inquiry) and any(each.note in gone for each in body.quotations)
+
+    stored = connection.scalars(select(events.c.body).where(events.c.job == job)).all()
+    if any(quotes(EVENT.validate_json(body)) for body in stored):  # Word for word, all through its work.
+        _strip(connection, job, gone)
+    else:
+        _rewrite(connection, job, gone, in_event, in_result)
 
 
 def _strip(connection: Connection, job: str, gone: Collection[str]) -> None:
