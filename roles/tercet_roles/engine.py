@@ -20,7 +20,7 @@ from tercet_roles.job import Job
 from tercet_roles.library import Role, Team
 from tercet_roles.person import Person
 from tercet_roles.prompts import Section
-from tercet_roles.repositories.scope import team_of
+from tercet_roles.scope import team_of
 from tercet_roles.turn import Turn
 from tercet_tools.errors import InputError
 

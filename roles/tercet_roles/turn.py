@@ -12,7 +12,7 @@ from tercet_roles.job import Job
 from tercet_roles.library import Profile, Role, Team
 from tercet_roles.notes.recalling import as_sections, choose
 from tercet_roles.prompts import ROOMY_CONTEXT_TOKENS, Section, compose, handed_over, what_is_asked
-from tercet_roles.repositories.scope import narrowed, works_on_repository
+from tercet_roles.scope import narrowed, works_on_repository
 from tercet_tools.memory.notes import Note
 from tercet_tools.models.gateway import Gateway, Reply
 from tercet_tools.models.loop import Loop

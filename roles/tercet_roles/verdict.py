@@ -13,12 +13,12 @@ from tercet_roles.intent import intent_of
 from tercet_roles.notes.results import from_memory
 from tercet_roles.projects.results import as_project
 from tercet_roles.repositories.results import for_repository, with_patch
-from tercet_roles.repositories.scope import works_on_repository
 from tercet_roles.request import Request
 from tercet_roles.result import CheckResult, Result, Verdict
 from tercet_roles.reviews.results import as_review
 from tercet_roles.runs.attempts import Attempt, examine, failed, not_run
 from tercet_roles.runs.running import bind
+from tercet_roles.scope import works_on_repository
 from tercet_roles.search.evidence import Evidence, weigh
 from tercet_roles.search.results import for_code
 from tercet_roles.tutoring.results import as_lesson

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from tercet_bot.jobs.store import JobStore
-from tercet_roles.repositories.scope import works_on_repository
 from tercet_roles.request import Earlier, Request, Retract, Sources, Steer
 from tercet_roles.reviews.results import REPORT
+from tercet_roles.scope import works_on_repository
 from tercet_roles.wording import UNREAD
 from tercet_tools.excerpts import excerpt
 

@@ -13,10 +13,10 @@ from tercet_roles.effort import EffortName
 from tercet_roles.goals.results import HANDED_OUT, RESULTS
 from tercet_roles.handoffs.agenda import MAX_OPEN_TASKS, MAX_TASK_CHARS, Agenda, Task, read_tasks
 from tercet_roles.prompts import Section, task
-from tercet_roles.repositories.scope import team_of
 from tercet_roles.request import Earlier, Request
 from tercet_roles.result import Result
 from tercet_roles.runs.attempts import Attempt, examine, failed
+from tercet_roles.scope import team_of
 from tercet_roles.search.making import as_draft
 from tercet_roles.turn import Turn
 from tercet_roles.verdict import conclude

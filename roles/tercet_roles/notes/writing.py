@@ -6,9 +6,9 @@ from typing import Any
 
 from tercet_roles.artifacts import Insight, Pool, Standing
 from tercet_roles.notes.skills import MAX_SKILL_CHARS, Skill
-from tercet_roles.repositories.scope import works_on_repository
 from tercet_roles.request import Request, Sources
 from tercet_roles.result import Result
+from tercet_roles.scope import works_on_repository
 from tercet_roles.search.openings import signatures
 from tercet_roles.wording import one_line
 from tercet_tools.memory.notes import USUAL_IMPORTANCE, Note

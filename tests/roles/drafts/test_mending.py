@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from tercet_roles.drafts.mending import mend, vanished
+from tercet_roles.drafts.fragments import vanished
+from tercet_roles.drafts.mending import mend
 
 CODE = "def twice(n):\n    return 2 * n\n"
 BEFORE = """\

@@ -5,8 +5,8 @@ from tercet_roles.brief import brief_of
 from tercet_roles.repositories.bench import Bench
 from tercet_roles.repositories.codebase import Codebase
 from tercet_roles.repositories.edits import apply_reply
-from tercet_roles.repositories.scope import works_on_repository
 from tercet_roles.repositories.targets import targets
+from tercet_roles.scope import works_on_repository
 from tercet_tools.errors import InputError
 from tercet_tools.repositories.suite import SuiteRun
 from tercet_tools.sandbox.outcomes import Outcome

@@ -69,6 +69,10 @@ class Memory:
             return f"Notes are searched by keywords and by meaning ({self._embedder_name}), {where}."
         return f"Notes are searched by keywords only, {where}. {self._loading.problem}"
 
+    async def embedder(self) -> Embedder | None:
+        """For all that search by meaning, so that one model is loaded. None while it is off or not yet there."""
+        return await loading.soon() if (loading := self._load_embedder()) else None
+
     async def add(self, server: str, notes: Sequence[Note], *, replacing: Collection[str] = ()) -> list[Note]:
         """Returns the notes as they were kept, or raises InputError and keeps none.
 
@@ -93,7 +97,7 @@ class Memory:
         """The closest notes that may be read at `place`, best first, however far off they are."""
         if not await self._worth_searching(place, text, limit):
             return []
-        return await (await self._start()).search(_query(place, text, member, kinds), await self._embedder(), limit)
+        return await (await self._start()).search(_query(place, text, member, kinds), await self.embedder(), limit)
 
     async def recall(
         self, place: Place, text: str, *, limit: int = 3, kinds: Collection[str] = (), member: str = ""
@@ -102,7 +106,7 @@ class Memory:
         if not await self._worth_searching(place, text, limit):
             return []
         searcher = await self._start()
-        return await searcher.recall(_query(place, text, member, kinds), await self._embedder(), {ANY_KIND: limit})
+        return await searcher.recall(_query(place, text, member, kinds), await self.embedder(), {ANY_KIND: limit})
 
     async def recall_kinds(self, place: Place, text: str, limits: Mapping[str, int], *, member: str = "") -> list[Note]:
         """Like `recall`, with a limit for each kind, so that many notes of one cannot crowd out another's."""
@@ -110,7 +114,7 @@ class Memory:
         if not await self._worth_searching(place, text, sum(limits.values())):
             return []
         searcher = await self._start()
-        return await searcher.recall(_query(place, text, member, limits), await self._embedder(), limits)
+        return await searcher.recall(_query(place, text, member, limits), await self.embedder(), limits)
 
     async def get(self, server: str, id: str) -> Note | None:
         """Of any audience: ask `is_readable` before showing it."""
@@ -180,15 +184,17 @@ class Memory:
             await self._clear_copies(server)
         if self._qdrant_url:  # That index outlives this process, and no search may ever follow.
             try:
-                await (await self._start()).refresh(server, await self._embedder())
+                await (await self._start()).refresh(server, await self.embedder())
             except ServiceError as error:
                 log.warning("The note is forgotten, but its vectors stay in Qdrant until the next search. %s", error)
 
     async def _worth_searching(self, place: Place, text: str, limit: int) -> bool:
         return limit > 0 and bool(text.strip()) and await self._rows.any_readable(place)
 
-    async def _embedder(self) -> Embedder | None:
-        return await self._loading.soon() if self._loading else None
+    def _load_embedder(self) -> Loading | None:
+        if self._embedder_name and not self._loading:
+            self._loading = Loading(self._embedder_name, self._cache)
+        return self._loading
 
     async def _start(self) -> "Searcher":
         async with self._starting:
@@ -198,8 +204,7 @@ class Memory:
                 from tercet_tools.memory.searcher import Searcher
 
                 self._searcher = Searcher(self._rows, await asyncio.to_thread(connect, self._qdrant_url))
-                if self._embedder_name and not self._loading:
-                    self._loading = Loading(self._embedder_name, self._cache)
+                self._load_embedder()
             return self._searcher
 
 

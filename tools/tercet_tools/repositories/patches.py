@@ -11,7 +11,6 @@ from tercet_tools.uploads.text import BOM, encoding_of, with_lf
 
 PATCH = "changes.patch"
 
-_BYTE_ORDERS = {codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}  # `utf_16` writes the machine's.
 _TEXT_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _GIT_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 
@@ -28,7 +27,9 @@ def saved(path: str, text: str, before: str | None, original: bytes | None) -> b
     """
     if original is None or before is None:
         return text.encode()
-    encoding = _BYTE_ORDERS.get(original[:2]) or declared_encoding(path, original) or encoding_of(original)
+    encoding = declared_encoding(path, original) or encoding_of(original)
+    if encoding == "utf_16":  # That codec would write this machine's byte order.
+        encoding += "_be" if original.startswith(codecs.BOM_UTF16_BE) else "_le"
     sent = original.decode(encoding)
     sent_lines, old, new = lines_of(sent.removeprefix(BOM)), lines_of(before), lines_of(text)
     endings = Counter(line[len(line.rstrip("\r\n")) :] for line in sent_lines if line[-1] in "\r\n")
