@@ -22,11 +22,10 @@ from tercet_roles.scope import works_on_repository
 from tercet_roles.search.evidence import Evidence, weigh
 from tercet_roles.search.results import for_code
 from tercet_roles.tutoring.results import as_lesson
-from tercet_roles.wording import NO_ANSWER, answer_caveats, without_claims
+from tercet_roles.wording import NO_ANSWER, UNREAD, answer_caveats, without_claims
 
 NOT_RUN_BY_TEAM = "Not tested: this team runs no code."
 CONTRADICTED = "it contradicts another of your examples"
-UNREAD = "a check could not be read. Write it as a call and a plain value, or retract it"
 NO_CODE = "No file is delivered: the model wrote no code."
 NO_ROOM = "No file is delivered: the model ran out of room before it finished one. Ask for a smaller part."
 

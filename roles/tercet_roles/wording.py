@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 NO_ANSWER = "The model gave no answer. Ask again, or try another model."
+UNREAD = "a check could not be read. Write it as a call and a plain value, or retract it"
 UNCHANGED = "Nothing was changed."
 PREDATES_STEER = "This draft is from before your last message, and may not follow it."
 MAX_REMARK_CHARS = 600

@@ -15,7 +15,8 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from tercet_tools.memory.exchange import read_notes
-from tercet_tools.memory.memory import DEFAULT_EMBEDDER, Memory
+from tercet_tools.memory.memory import Memory
+from tercet_tools.memory.notes import DEFAULT_EMBEDDER
 from tercet_tools.place import Place
 from tercet_tools.store.database import open_database
 

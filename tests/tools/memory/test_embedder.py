@@ -6,8 +6,8 @@ import sys
 from sqlalchemy import select
 
 from tercet_tools.memory import searcher
-from tercet_tools.memory.memory import DEFAULT_EMBEDDER, Memory
-from tercet_tools.memory.notes import Note
+from tercet_tools.memory.memory import Memory
+from tercet_tools.memory.notes import DEFAULT_EMBEDDER, Note
 from tercet_tools.place import Place
 from tercet_tools.store.schema import notes as table
 

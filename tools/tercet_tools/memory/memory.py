@@ -10,7 +10,7 @@ from tercet_tools.errors import InputError, ServiceError
 from tercet_tools.imports import load
 from tercet_tools.keys import masked
 from tercet_tools.memory.embedder import Embedder, Loading
-from tercet_tools.memory.notes import DEFAULT_EMBEDDER, Found, Note, check_note, is_readable
+from tercet_tools.memory.notes import DEFAULT_EMBEDDER, Found, Note, check_note
 from tercet_tools.memory.queries import ANY_KIND, Query
 from tercet_tools.memory.rows import Rows
 from tercet_tools.place import Place
@@ -19,7 +19,6 @@ from tercet_tools.store.database import Database
 if TYPE_CHECKING:
     from tercet_tools.memory.searcher import Searcher
 
-__all__ = ["DEFAULT_EMBEDDER", "Memory", "is_readable"]
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +27,6 @@ MAX_QUERY_CHARS = 4_000  # The rest of a longer request is not searched for.
 
 class Memory:
     """Writing needs only SQL. Qdrant and the embedder take seconds to load, so they wait for the first search."""
-
-    is_readable = staticmethod(is_readable)
 
     def __init__(
         self,
