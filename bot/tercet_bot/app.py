@@ -21,6 +21,7 @@ from tercet_tools.models.catalog import Models
 from tercet_tools.redaction import Redactor
 from tercet_tools.sandbox.sandbox import open_sandbox
 from tercet_tools.store.database import Database, open_database
+from tercet_tools.toolbox.box import Toolbox
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
         open_store(settings) as database,
         open_memory(settings, database) as memory,
         Models(settings.default_model, settings.models, settings.cache) as models,
+        Toolbox(settings.grants, settings.home) as toolbox,
     ):
         sandbox = await open_sandbox(
             settings.limits,
@@ -49,7 +51,7 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
             packages=settings.sandbox_packages,
             max_running=settings.sandbox_max_running,
         )
-        tools = Tools(library, models, sandbox, memory, settings.question_timeout_s)
+        tools = Tools(library, models, sandbox, memory, settings.question_timeout_s, toolbox=toolbox)
         jobs = JobStore(database)
         async with jobs.bell.linked(database):
             yield App(settings, database, jobs, Ledger(database, settings), ServerSettings(database), tools)

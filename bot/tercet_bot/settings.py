@@ -18,6 +18,7 @@ from tercet_tools.models.spec import ModelSpec
 from tercet_tools.repositories.hosts import GitHosts, GitHub, origins, repository_names
 from tercet_tools.sandbox.backends import BACKENDS
 from tercet_tools.sandbox.limits import Limits
+from tercet_tools.toolbox.grants import BUILT_IN, LOCAL, Grants, Service, ServiceName
 from tercet_tools.values import Value
 from tercet_tools.web.hosts import PasteHost
 from tercet_tools.web.searching import WebSearch
@@ -92,9 +93,14 @@ class Settings(Value):
     api_key: SecretStr | None = None
     context_tokens: int | None = None
     vision: bool | None = None
+    function_calling: bool | None = None
     input_usd_per_mtok: float | None = None
     output_usd_per_mtok: float | None = None
     models: dict[str, ModelSpec] = Field(default_factory=dict)
+
+    tools: Names = BUILT_IN
+    custom_tools: Names = LOCAL
+    services: dict[ServiceName, Service] = Field(default_factory=dict)
 
     embedder: str = DEFAULT_EMBEDDER
     database_url: SecretStr | None = None
@@ -142,6 +148,10 @@ class Settings(Value):
         return ModelSpec(name=self.model, **shared)
 
     @property
+    def grants(self) -> Grants:
+        return Grants(tools=self.tools, custom_tools=self.custom_tools, services=self.services)
+
+    @property
     def limits(self) -> Limits:
         return Limits(**{name: getattr(self, f"sandbox_{name}") for name in Limits.model_fields})
 
@@ -163,7 +173,8 @@ class Settings(Value):
     @property
     def secrets(self) -> list[str]:
         keys = (self.discord_token, self.api_key, self.database_url, *(spec.api_key for spec in self.models.values()))
-        return [key.get_secret_value() for key in (*keys, self.github_token, self.brave_key) if key]
+        of_services = [secret for service in self.services.values() for secret in service.secrets]
+        return of_services + [key.get_secret_value() for key in (*keys, self.github_token, self.brave_key) if key]
 
 
 def variable(name: str) -> str:
@@ -180,7 +191,7 @@ def load_settings() -> Settings:
     variables = {**_from_variables(_dotenv(home / ".env")), **given}
     try:
         settings = Settings.model_validate({**read_toml(home / SETTINGS_FILE), **variables, "home": home})
-        _ = settings.default_model
+        _ = settings.default_model, settings.grants
     except ValidationError as error:
         raise InputError(_explain(error, home, variables)) from error
     return settings

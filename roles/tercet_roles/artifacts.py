@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import Field
 
 from tercet_roles.checks.example import Example
+from tercet_roles.handoffs.call import Called
 from tercet_roles.handoffs.case import Case
 from tercet_roles.handoffs.project import Design, Requirements, Start
 from tercet_roles.handoffs.research import Inquiry
@@ -105,6 +106,7 @@ class Standing(Value):
 
 Body = (
     Words
+    | Called
     | Case
     | Recalled
     | Insight

@@ -1,7 +1,7 @@
 """All that a team may touch while it works on one request."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -13,6 +13,7 @@ from tercet_tools.memory.memory import Memory
 from tercet_tools.models.catalog import Models
 from tercet_tools.models.meter import Meter
 from tercet_tools.sandbox.sandbox import Sandbox
+from tercet_tools.toolbox.box import Toolbox
 
 MAX_HANDOVERS = 3
 
@@ -31,6 +32,10 @@ class Halted(Exception):
 class Mailbox(Protocol):
     """Events go out here, and what people add comes in."""
 
+    @property
+    def emitted(self) -> Collection[str]:
+        """The keys of all the job's events, also of those from before a restart."""
+
     async def emit(self, key: str, event: Event) -> None:
         """Stores an event, unless one with this key is already stored."""
 
@@ -47,6 +52,8 @@ class Tools:
     sandbox: Sandbox
     memory: Memory
     question_timeout_s: float
+    toolbox: Toolbox = field(default_factory=Toolbox, kw_only=True)
+    kept_local: bool = field(default=False, kw_only=True)  # Then no tool sends anything out without a press.
     # Between turns AutoGen wakes every member. Many teams doing so at once would hold up the event loop.
     handovers: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_HANDOVERS), kw_only=True)
 

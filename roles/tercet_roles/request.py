@@ -40,6 +40,7 @@ class Earlier(Value):
     delivered: tuple[str, ...] = ()  # Which of the request's files the team wrote.
     kept: tuple[str, ...] = ()  # Which of them came from earlier jobs, whoever wrote them.
     changes: dict[str, str] = Field(default_factory=dict)  # To a repository, whose files stay as they were sent.
+    services: tuple[str, ...] = ()  # Those whose private data the earlier jobs read.
     pasted: str = ""
     case: Case | None = None  # The last job's, if it was about code that does not work.
     failed_as_supplied: tuple[str, ...] | None = None  # As in the last job's result.

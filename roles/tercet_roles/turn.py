@@ -102,6 +102,7 @@ class Turn:
         reply_tokens = min(max_tokens or model.context_tokens // 8, profile.max_tokens, model.context_tokens // 2)
         pictures = await self._pictures(model) if about_request else []
         room = model.context_tokens - reply_tokens - estimate_tokens(system + prefill) - len(pictures) * PICTURE_TOKENS
+        room -= loop.reserved_tokens if loop else 0
         asked = [*await self._recalled(model), *await self._asked(), *self.assignment] if about_request else []
         prompt, shortened = await compose([*asked, *sections], task, room)
         for label in shortened if len(shortened) <= MAX_NAMED_OMISSIONS else ["What you sent"]:

@@ -25,7 +25,7 @@ async def confine(app: App, server: str, request: Request) -> tuple[App, Request
         return app, request.model_copy(update={"place": place.model_copy(update={"wider": wider})})
     if (name := local_model(app.settings)) is None:
         raise ServiceError(f"This place is kept to a local model. {NO_LOCAL_MODEL}")
-    tools = replace(app.tools, models=app.tools.models.only(name))
+    tools = replace(app.tools, models=app.tools.models.only(name), kept_local=True)
     return replace(app, tools=tools, settings=app.settings.model_copy(update={"fallback_model": ""})), request
 
 

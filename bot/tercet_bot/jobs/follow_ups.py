@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from tercet_bot.jobs.store import JobStore
+from tercet_roles.calls.privacy import services_read
+from tercet_roles.events import Published
 from tercet_roles.request import Earlier, Request, Retract, Sources, Steer
 from tercet_roles.reviews.results import REPORT
 from tercet_roles.scope import works_on_repository
@@ -32,6 +34,7 @@ async def follow_up(store: JobStore, job_id: str, new: Request, *, retract: Sequ
     deleted = before.delivered if result.bundle else ()  # Unless the project still has them.
     inherited = {name: text for name, text in last.files.items() if name not in deleted} | given | result.files
     review = "" if result.files else result.made.get(REPORT, b"").decode()
+    published = [event.artifact for event in await store.events(job_id) if isinstance(event, Published)]
     earlier = Earlier(
         jobs=(*before.jobs, job_id),
         asked=(*asked[:1], *asked[1:][1 - MAX_EARLIER_MESSAGES :]),
@@ -45,6 +48,7 @@ async def follow_up(store: JobStore, job_id: str, new: Request, *, retract: Sequ
         delivered=tuple(sorted({*(before.delivered - given.keys()), *result.files} - new.files.keys())),
         kept=tuple(sorted(inherited.keys() - new.files.keys())),
         changes=changes,
+        services=tuple(sorted({*before.services, *services_read(published)})),
         pasted=result.pasted,
         case=result.case,
         failed_as_supplied=result.failed_as_supplied,

@@ -47,8 +47,8 @@ async def rate(app: App, job: JobRecord, member: str, *, good: bool) -> None:
 
 
 def notes_left_by(job: JobRecord) -> set[str]:
-    """The ids that its episode, lesson and skill have, if it left them."""
-    return {job.id, f"{job.id}.lesson", skill_id(job.id, job.request)}
+    """The ids that its episode, lesson, calls and skill have, if it left them."""
+    return {job.id, f"{job.id}.lesson", f"{job.id}.call", skill_id(job.id, job.request)}
 
 
 async def reflect_if_due(app: App, job: JobRecord) -> None:

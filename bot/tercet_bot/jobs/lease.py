@@ -95,6 +95,10 @@ class Lease:
             await self.after_step()
         return row["result"]
 
+    @property
+    def emitted(self) -> set[str]:
+        return self._emitted
+
     async def emit(self, key: str, event: Event) -> None:
         if key not in self._emitted:
             self._emitted.add(key)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from tercet_roles.artifacts import Insight, Pool, Standing
+from tercet_roles.calls import examples
 from tercet_roles.notes.skills import MAX_SKILL_CHARS, Skill
 from tercet_roles.request import Request, Sources
 from tercet_roles.result import Result
@@ -50,6 +51,8 @@ def notes_of(ended: Ended) -> list[Note]:
     if lesson := _lesson(ended):
         text = f"{asked}\n{lesson}"
         notes.append(Note(id=f"{ended.job}.lesson", kind="lesson", text=text, importance=TELLING_IMPORTANCE, **shared))
+    if calls := examples.examples_in(ended.pool):
+        notes.append(Note(id=f"{ended.job}.{examples.KIND}", kind=examples.KIND, text=f"{asked}\n{calls}", **shared))
     if skill := _skill(ended):
         text = f"{asked}\n{_brief(signatures(skill.files))}"
         notes.append(

@@ -32,7 +32,7 @@ MAX_DOCUMENTS_AT_ONCE = 20
 MAX_CHOICES = 25
 MAX_CHOICE_CHARS = 45  # Each may count twice towards Discord's 100.
 
-Kind = Literal["fact", "preference", "rule", "document", "episode", "lesson", "skill", "insight"]
+Kind = Literal["fact", "preference", "rule", "document", "episode", "lesson", "skill", "insight", "call"]
 EVERYWHERE = "Managers: let it reach the whole server, even from a private channel"
 
 memory = app_commands.Group(name="memory", description="See and change what the team knows")
