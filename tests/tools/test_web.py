@@ -9,7 +9,7 @@ from tercet_tools.web import fetching, pages, searching
 from tercet_tools.web.fetching import NotFetched, fetch, is_public, origin
 from tercet_tools.web.pages import Page, read_page
 from tercet_tools.web.searching import WebSearch
-from tercet_tools.web.tools import web_tools
+from tercet_tools.web.tools import CUT, MAX_TEXT_CHARS, pages_in, web_tools
 from tests.rigs.web import BRAVE_KEY, moved, small_web
 
 ARTICLE = "The café on the bridge opened in 1932, and it has served the same soup to every ferry crew since. " * 4
@@ -105,20 +105,18 @@ async def test_a_page_gives_its_title_and_main_text(site):
     site.pages |= {"/old": moved("/cafe"), "/cafe": lambda _: web.Response(body=HTML.encode("cp1252"), headers=html)}
     html = {"Content-Type": "text/html"}
     page = await read("http://site.test/old")
-    assert page == Page("The café", "http://site.test/cafe", ARTICLE.strip()) == Page.of(str(page))
+    assert page == Page("The café", "http://site.test/cafe", ARTICLE.strip())
 
 
 async def test_plain_text_is_read_and_what_has_no_text_is_named(site, monkeypatch):
     site.pages |= {
         "/a.txt": lambda _: web.Response(text="Привет\r\n", charset="koi8-r"),
-        "/long": "word " * 50_000,
         "/blank": " ",
         "/picture": lambda _: web.Response(body=b"\x89PNG", content_type="image/png"),
         "/a.pdf": lambda _: web.Response(body=b"%PDF-1.4 broken", content_type="application/pdf"),
         "/cafe": HTML,
     }
-    assert await read("http://site.test/a.txt") == Page("a.txt", "http://site.test/a.txt", "Привет\n")
-    assert (await read("http://site.test/long")).text[pages.MAX_PAGE_CHARS :].strip() == pages.CUT
+    assert await read("http://site.test/a.txt") == Page("a.txt", "http://site.test/a.txt", "Привет")
     monkeypatch.setattr(pages, "EXTRACT_TIMEOUT_S", 0)
     reasons = {"blank": "no text", "picture": "not a page", "a.pdf": "PDF is damaged", "cafe": "took over"}
     for path, reason in reasons.items():
@@ -160,6 +158,16 @@ async def test_a_failed_search_tells_the_operator_the_fix_and_members_no_more(si
     assert site.inside.asked == []
     with pytest.raises(ServiceError, match="TERCET_BRAVE_KEY"):
         await brave.search("soup")
+
+
+async def test_pages_that_are_read_together_share_the_room(site):
+    site.pages["/long"] = "word\n\f\n" * 50_000
+    tool = web_tools(WebSearch(searxng_url=site.url))["read_page"](None)
+    more = ["http://inside.test/", "http://site.test/"]
+    long, refused, short = pages_in(await tool.run(tool.arguments(url="http://site.test/long", more=more)))
+    assert refused == "http://inside.test/ was not read: it leads to a private address."
+    assert short == Page("site.test", "http://site.test/", "public")
+    assert len(long.text.removesuffix(f"\n{CUT}")) == MAX_TEXT_CHARS - len("public")
 
 
 def test_the_web_is_off_until_the_operator_turns_it_on():

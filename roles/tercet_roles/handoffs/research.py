@@ -24,4 +24,6 @@ class Inquiry(Value):
     quotations: tuple[Quotation, ...] = ()
     dropped: int = 0  # Quotations that were in no source.
     offered: tuple[str, ...] = ()  # The addresses that searches gave. A model may open no other.
-    read: tuple[str, ...] = ()
+    fetched: tuple[tuple[str, ...], ...] = ()  # The addresses of each call of `read_page`.
+    read: tuple[str, ...] = ()  # Those that gave a page.
+    refused: bool = False  # The person did not allow a call, and is not asked again until they write.

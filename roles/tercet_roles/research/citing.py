@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from tercet_roles.handoffs.research import Quotation
-from tercet_roles.research.sources import is_long_enough, is_within, wording_of
+from tercet_roles.research.sources import FULL_STOP, is_long_enough, is_within, wording_of
 from tercet_tools.memory.keywords import terms
 from tercet_tools.web.links import find_links
 
@@ -21,11 +21,7 @@ _CODE = r"`[^`\n]+`"
 _NUMBERS = r"\[\d{1,3}(?: ?[,;–-] ?\d{1,3}){0,9}\]"
 _CITATION = re.compile(rf"{_CODE}|(?P<cited> ?{_NUMBERS})")
 _QUOTED = re.compile(rf'{_CODE}|(?P<quoted>"[^"\n]+"|“[^“”\n]+”|„[^„“”\n]+[“”]|«[^«»\n]+»|「[^「」\n]+」)')
-_END = re.compile(
-    rf"{_QUOTED.pattern}(?<![.!?].)"
-    rf"|(?P<end>(?:(?<!\b[A-Z])(?<!\b[A-Z][a-z])[.!?]|\"[^\"\n]+\"|“[^“”\n]+”)[*_)]{{0,3}}(?: ?{_NUMBERS})*+"
-    rf"(?: ++(?![a-z])|$)|[。！？](?: ?{_NUMBERS})*+)"
-)
+_END = re.compile(rf"{FULL_STOP}[\"”»*_)]{{0,3}}(?: ?{_NUMBERS})*+ ++(?![a-z])|[。！？]」?(?: ?{_NUMBERS})*+")
 _LINE = re.compile(r"(\s*(?:[-*+] |\d+[.)] |> ?)*)(.*?)((?: ?\|)?)")
 _OWN_LIST = re.compile(r"^[#*_ ]*(?:sources?|references|citations|quotations)[*_ ]*(?::|$)", re.I | re.MULTILINE)
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*.]+\*\*:?")
@@ -65,7 +61,8 @@ class Citing:
             (is_lead_in or _HEADING.fullmatch(text)) and not _FIGURE.search(text) and not _QUOTED.search(text)
         ):
             return line
-        ends = [match.end() for match in _END.finditer(text) if match["end"]]
+        outside = _QUOTED.sub(lambda match: match[0][-2:].rjust(len(match[0]), "x"), text)
+        ends = [match.end() for match in _END.finditer(outside)]
         sentences = (text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True))
         checked = " ".join(filter(None, map(self._sentence, sentences)))
         return checked and f"{margin}{checked}{edge}"

@@ -16,11 +16,12 @@ from tercet_tools.memory.splitting import split
 MIN_QUOTED_WORDS = 3
 MAX_QUOTATION_CHARS = 320
 MIN_SHARE = 1 / 3  # Of a query's terms, for code to quote a sentence.
+FULL_STOP = r"(?<!\b[A-Z])(?<!\b[DM][rs])(?<!\bSt)(?<!\bvs)(?<!\.[a-z])[.!?]"  # Not that of an initial or an "e.g."
 
 _TYPOGRAPHY = str.maketrans(dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("\u00ad\u200b\u200c\u200d\ufeff"))
 _WORD = re.compile(r"(?:(?<![\w)])-)?\d+(?:[.,]\d+)*|[^\W\d_]+(?:['’][^\W\d_]+)?|[^\w\s\"'“”„‘’«»「」*`]")
 _FOOTNOTE = re.compile(r"(?<=[.,;:)\s])(?:\[\d{1,3}\])+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.) +(?![a-z])|(?<=[。！？])|\n(?![a-z])")
+_SENTENCE = re.compile(rf"\S.*?(?:{FULL_STOP}(?=\s++[^a-z])|[。！？]|(?=\n[^a-z])|\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def best_sentences(passages: Sequence[Passage], query: str) -> list[Quotation]:
     """For a model that cannot quote. A sentence brings the next along, which may go on with "it" or "she"."""
     wanted, scored = set(terms(query)), []
     for passage in passages:
-        lines = (each.strip() for each in _SENTENCE_END.split(passage.text))
+        lines = (each.strip() for each in _SENTENCE.findall(passage.text))
         sentences = [each for each in lines if is_long_enough(each) and not each.startswith(("#", "```"))]
         for sentence, following in zip(sentences, [*sentences[1:], ""], strict=False):
             both = f"{sentence} {following}"

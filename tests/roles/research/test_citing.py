@@ -6,7 +6,8 @@ from tercet_roles.research.sources import Source, checked
 
 PAGE = Source(
     "Bridge",
-    "The bridge isn’t **unsafe** — it\n  carries 3.5 million cars.[12] It is not open at -5 degrees. 東京は日本の首都です。",
+    "The bridge isn’t **unsafe** — it\n  carries 3.5 million cars.[12] It is not open at -5 degrees."
+    " 東京は日本の首都です。",
 )
 OPENED = Quotation(text="The Harlow bridge opened in 1932. It is 1,200 m long.", title="Bridge")
 DESIGNED = Quotation(text="Marta Quill designed the Harlow bridge.", title="Quill")

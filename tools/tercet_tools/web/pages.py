@@ -15,26 +15,15 @@ from tercet_tools.uploads.upload import MIB, Unreadable
 from tercet_tools.web.fetching import Fetched, NotFetched, fetch
 
 MAX_PAGE_BYTES = 5 * MIB
-MAX_PAGE_CHARS = 190_000
 MAX_TITLE_CHARS = 100
 PAGE_TIMEOUT_S = 15.0
 EXTRACT_TIMEOUT_S = 30.0
-CUT = "[The rest of this page was left out.]"
 
 
 class Page(NamedTuple):
     title: str
     url: str
     text: str
-
-    def __str__(self) -> str:
-        return f"{self.title}\n{self.url}\n\n{self.text}"
-
-    @classmethod
-    def of(cls, written: str) -> "Page":
-        """The reverse of `str`."""
-        title, url, text = written.split("\n", 2)
-        return cls(title, url, text.strip())
 
 
 async def read_page(link: str, extractors: asyncio.Semaphore) -> Page:
@@ -49,7 +38,7 @@ async def read_page(link: str, extractors: asyncio.Semaphore) -> Page:
         raise NotFetched("it has no text, or needs JavaScript to show it")
     url = URL(fetched.url)
     title = " ".join((title.strip() or url.name.strip() or url.host or "").split())[:MAX_TITLE_CHARS]
-    return Page(title, fetched.url, text if len(text) <= MAX_PAGE_CHARS else f"{text[:MAX_PAGE_CHARS]}\n{CUT}")
+    return Page(title, fetched.url, text.strip())
 
 
 async def _extracted(fetched: Fetched) -> tuple[str, str]:

@@ -2,20 +2,28 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
+from typing import Annotated
 
 from pydantic import BaseModel, Field, TypeAdapter
 
 from tercet_tools.errors import ServiceError
 from tercet_tools.toolbox.tool import Maker, Tool
 from tercet_tools.web.fetching import MAX_URL_CHARS, NotFetched
-from tercet_tools.web.pages import read_page
+from tercet_tools.web.pages import Page, read_page
 from tercet_tools.web.searching import Hit, WebSearch
 
 log = logging.getLogger(__name__)
 
 THE_WEB = "the web"
 MAX_EXTRACTORS = 2
+MAX_PAGES = 5
+MAX_TEXT_CHARS = 180_000  # Of the pages of one call together.
+CUT = "[The rest of this page was left out.]"
 HITS = TypeAdapter(list[Hit])
+
+_BETWEEN = "\n\f\n"
+_Address = Annotated[str, Field(max_length=MAX_URL_CHARS, pattern=r"^\S+$")]
 
 
 class _Search(BaseModel):
@@ -23,7 +31,8 @@ class _Search(BaseModel):
 
 
 class _Read(BaseModel):
-    url: str = Field(max_length=MAX_URL_CHARS, description="The whole address, with https://")
+    url: _Address = Field(description="The whole address, with https://")
+    more: list[_Address] = Field([], max_length=MAX_PAGES - 1, description="Further addresses, if any")
 
 
 def web_tools(web: WebSearch) -> dict[str, Maker]:
@@ -37,11 +46,18 @@ def web_tools(web: WebSearch) -> dict[str, Maker]:
             log.warning("%s", error)
             raise
 
-    async def read(arguments: _Read) -> str:
+    async def one(link: str) -> Page | str:
         try:
-            return str(await read_page(arguments.url, extractors))
+            return await read_page(link, extractors)
         except NotFetched as error:
-            raise ServiceError(f"The page was not read: {error}.") from error
+            return f"{link} was not read: {error}."
+
+    async def read(arguments: _Read) -> str:
+        """Several at once need only one press."""
+        pages = await asyncio.gather(*map(one, [arguments.url, *arguments.more]))
+        if not any(isinstance(page, Page) for page in pages):
+            raise ServiceError(_written(pages))
+        return _written(pages)
 
     finds, reads = "Searches the web. Gives titles, addresses and snippets.", "Gives the text of a web page or a PDF."
     makers: dict[str, Maker] = {
@@ -49,3 +65,20 @@ def web_tools(web: WebSearch) -> dict[str, Maker]:
         "read_page": lambda _: Tool("read_page", reads, _Read, read, has_effect=True, sends_to=THE_WEB),
     }
     return makers if web.is_on else {}
+
+
+def pages_in(result: str) -> list[Page | str]:
+    """For each address of a call of `read_page`: its page, or why there is none."""
+    parts = (part.split("\n", 2) for part in result.split(_BETWEEN))
+    return [Page(*lines) if len(lines) == 3 else lines[0].removeprefix("Error: ") for lines in parts]
+
+
+def _written(pages: Sequence[Page | str]) -> str:
+    """Short pages stay whole, and the long ones share what is left."""
+    sizes = sorted(len(page.text) for page in pages if isinstance(page, Page))
+    most = max(((MAX_TEXT_CHARS - sum(sizes[:at])) // (len(sizes) - at) for at in range(len(sizes))), default=0)
+
+    def written(page: Page) -> str:
+        return "\n".join([page.title, page.url, page.text[:most].replace("\f", "\n"), *[CUT] * (len(page.text) > most)])
+
+    return _BETWEEN.join(page if isinstance(page, str) else written(page) for page in pages)
