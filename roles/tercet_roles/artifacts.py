@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import Field
 
 from tercet_roles.checks.example import Example
+from tercet_roles.handoffs.agenda import Agenda
 from tercet_roles.handoffs.call import Called
 from tercet_roles.handoffs.case import Case
 from tercet_roles.handoffs.project import Design, Requirements, Start
@@ -117,6 +118,7 @@ Body = (
     | Tested
     | Probes
     | Standing
+    | Agenda
     | Requirements
     | Design
     | Start

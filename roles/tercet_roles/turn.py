@@ -33,7 +33,7 @@ class Turn:
     heard: int  # Inbox entries that the team has read.
     depth: int
     assignment: Sequence[Section]  # What the teams above this one handed down.
-    convene: Callable[[Team, Pool, Sequence[Section]], Awaitable[None]]
+    convene: Callable[[Job, Team, Pool, Sequence[Section]], Awaitable[None]]
 
     @property
     def brief(self) -> Brief:

@@ -97,5 +97,5 @@ async def _act(act: ActName, job: Job, pool: Pool) -> None:
     await ACTS[act](Turn(job, pool, "coder", role, heard=0, depth=0, assignment=(), convene=_no_delegating))
 
 
-async def _no_delegating(team: Team, pool: Pool, assignment: Sequence[Section]) -> None:
+async def _no_delegating(job: Job, team: Team, pool: Pool, assignment: Sequence[Section]) -> None:
     raise AssertionError("the coder works alone")

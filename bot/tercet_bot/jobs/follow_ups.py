@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tercet_bot.jobs.store import JobStore
 from tercet_roles.calls.privacy import services_read
 from tercet_roles.events import Published
+from tercet_roles.goals.results import RESULTS
 from tercet_roles.request import Earlier, Request, Retract, Sources, Steer
 from tercet_roles.reviews.results import REPORT
 from tercet_roles.scope import works_on_repository
@@ -34,12 +35,13 @@ async def follow_up(store: JobStore, job_id: str, new: Request, *, retract: Sequ
     deleted = before.delivered if result.bundle else ()  # Unless the project still has them.
     inherited = {name: text for name, text in last.files.items() if name not in deleted} | given | result.files
     review = "" if result.files else result.made.get(REPORT, b"").decode()
+    answer = result.text if result.verdict == "answered" else result.made.get(RESULTS, b"").decode(errors="replace")
     published = [event.artifact for event in await store.events(job_id) if isinstance(event, Published)]
     earlier = Earlier(
         jobs=(*before.jobs, job_id),
         asked=(*asked[:1], *asked[1:][1 - MAX_EARLIER_MESSAGES :]),
         decisions=result.decisions,
-        answer=excerpt(result.text, MAX_EARLIER_CHARS) if result.verdict == "answered" and not review else "",
+        answer="" if review else excerpt(answer, MAX_EARLIER_CHARS),
         review=excerpt(review, MAX_EARLIER_CHARS) or before.review,
         examples=result.examples,
         contradicted=result.contradicted,
