@@ -37,7 +37,7 @@ class App:
 
 @asynccontextmanager
 async def open_app(settings: Settings) -> AsyncIterator[App]:
-    library = await asyncio.to_thread(load_library, settings.home)
+    library = await asyncio.to_thread(load_library, settings.home, grants=settings.grants)
     async with (
         open_store(settings) as database,
         open_memory(settings, database) as memory,

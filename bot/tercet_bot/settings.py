@@ -100,6 +100,7 @@ class Settings(Value):
 
     tools: Names = BUILT_IN
     custom_tools: Names = LOCAL
+    custom_models: Names = ()
     services: dict[ServiceName, Service] = Field(default_factory=dict)
 
     embedder: str = DEFAULT_EMBEDDER

@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 from sqlalchemy import Connection, bindparam, func, select
 from sqlalchemy.exc import IntegrityError
 
-from tercet_bot.jobs.store import ENTRY, EVENT, QUEUE, JobRecord, JobStore
+from tercet_bot.jobs.store import CUSTOM_STEP, ENTRY, EVENT, QUEUE, JobRecord, JobStore
 from tercet_roles.events import Event, Finished, Held, Started
 from tercet_roles.request import Entry
 from tercet_roles.result import Result
@@ -150,6 +150,7 @@ class Lease:
         def end(connection: Connection) -> None:
             save_files(connection, self.job.workspace, self.job.id, "delivered", delivered)
             save_files(connection, self.job.workspace, self.job.id, "made", result.made)
+            connection.execute(journal.delete().filter_by(job=self.job.id, key=CUSTOM_STEP))
             self._append(connection, "finished", Finished(verdict=result.verdict))
             self._set(connection, state="ended", listening=False, ended=time.time(), result=stored)
 

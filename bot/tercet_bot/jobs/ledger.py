@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from itertools import starmap
 from typing import Any
 
@@ -58,23 +58,30 @@ class Ledger:
         return usage, list(dict.fromkeys(row.model for row in rows))
 
     def meter(self, lease: Lease) -> "JobMeter":
-        return JobMeter(self, self._database, lease)
+        job = lease.job
+        return JobMeter(self, self._database, job.id, job.server, job.request.author, lease)
+
+    def meter_without_job(self, name: str, server: str, author: str) -> "JobMeter":
+        """All that is spent under `name` counts as one job."""
+        return JobMeter(self, self._database, name, server, author, None)
 
 
 @dataclass(frozen=True)
 class JobMeter:
     ledger: Ledger
     database: Database
-    lease: Lease
+    job: str
+    server: str
+    author: str
+    lease: Lease | None
 
     async def reserve(self, model: str, most: Spend) -> int:
-        job, now = self.lease.job, datetime.now(UTC)
-        budgets = await self.ledger.budgets(job.server)
+        now, budgets = datetime.now(UTC), await self.ledger.budgets(self.server)
         wanted = {"tokens": most.prompt_tokens + most.completion_tokens, "usd": most.cost_usd or 0}
-        row = {"job": job.id, "server": job.server, "author": job.request.author, "model": model}
+        row = {"job": self.job, "server": self.server, "author": self.author, "model": model}
 
         def set_aside(connection: Connection) -> int:
-            totals = connection.execute(*_totals(budgets, job.server, job.request.author, job.id)).one()
+            totals = connection.execute(*_totals(budgets, self.server, self.author, self.job)).one()
             # The longest period first: that is the refusal which lifts last.
             for budget, used in reversed(list(zip(budgets, totals, strict=True))):
                 if float(used) + wanted[budget.unit] > budget.limit:
@@ -83,13 +90,14 @@ class JobMeter:
             reservation: int = connection.execute(insert.returning(spend.c.id)).scalar_one()
             return reservation
 
-        return await self.lease.write(set_aside)
+        return await (self.lease or self.database).write(set_aside)
 
     async def settle(self, reservation: int, spent: Spend | None) -> None:
         # Not under the lease: what was spent is spent, whoever has the job by now.
         change = spend.update().values(**spent.model_dump(), settled=True) if spent else spend.delete()
-        mine = (spend.c.id == reservation) & (spend.c.job == self.lease.job.id)
-        await self.lease.patiently(lambda: self.database.write(lambda to: to.execute(change.where(mine))))
+        mine = (spend.c.id == reservation) & (spend.c.job == self.job)
+        write = partial(self.database.write, lambda to: to.execute(change.where(mine)))
+        await (self.lease.patiently(write) if self.lease else write())
 
 
 def _totals(

@@ -11,6 +11,7 @@ from typing import Any
 from tercet_bot.app import App
 from tercet_bot.jobs.confining import confine
 from tercet_bot.jobs.copies import clear_copies
+from tercet_bot.jobs.custom import with_jobs_library
 from tercet_bot.jobs.floor import Seat
 from tercet_bot.jobs.keeping import keep
 from tercet_bot.jobs.lease import Lease, Superseded
@@ -89,6 +90,7 @@ async def _work(app: App, lease: Lease, request: Request, seat: Seat) -> None:
     await seat.taken.wait()
     await lease.count_try()
     lease.after_step = partial(app.floor.give_way, seat)
+    app = await with_jobs_library(app, lease)
     app, request = await confine(app, lease.job.server, request)
     job = Job(request, Journal(lease), lease, app.ledger.meter(lease), app.tools)
     try:

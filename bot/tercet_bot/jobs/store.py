@@ -8,16 +8,17 @@ from functools import reduce
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, func, literal, select
 
 from tercet_bot.jobs.bell import Bell
 from tercet_bot.jobs.masking import without_keys
 from tercet_roles.events import Event
+from tercet_roles.library.custom import Custom
 from tercet_roles.request import Answer, Entry, Request, Sources, Steer, Stop
 from tercet_roles.result import Result
 from tercet_tools.errors import InputError
 from tercet_tools.store.database import Database
-from tercet_tools.store.schema import events, inbox, jobs, ratings
+from tercet_tools.store.schema import events, inbox, jobs, journal, ratings, settings
 from tercet_tools.values import Value
 from tercet_tools.workspace import load_files, save_files
 
@@ -25,6 +26,7 @@ State = Literal["queued", "running", "waiting", "ended"]
 Posted = Literal["posted", "seen_before", "too_late"]
 
 QUEUE = "queue"  # The bell's topic for any change of state. A job's own topic is its id.
+CUSTOM_STEP = "/custom"  # In a job's journal: its server's own roles and teams, as they were when it was submitted.
 MAX_REQUEST_CHARS = 200_000
 MAX_WORKSPACE_BYTES = 40 * 1024 * 1024
 MAX_INBOX_ENTRIES = 20
@@ -94,6 +96,9 @@ class JobStore:
             if _seen(connection, origin):
                 return None
             connection.execute(jobs.insert().values(row))
+            custom = select(literal(job), literal(CUSTOM_STEP), settings.c.value)
+            custom = custom.where(settings.c.server == row["server"], settings.c.name == Custom.__name__)
+            connection.execute(journal.insert().from_select(["job", "key", "result"], custom))
             given = {name: redact(text).encode() for name, text in request.files.items()}
             save_files(connection, workspace, job, "given", given)
             save_files(connection, workspace, job, "original", request.originals)

@@ -14,7 +14,7 @@ from tercet_bot.discord.send import patiently
 from tercet_tools.errors import InputError
 from tercet_tools.values import Value
 
-FOR_MANAGERS = ("setup", "doctor")
+FOR_MANAGERS = ("setup", "doctor", "role")
 
 
 class SyncedCommands(Value):

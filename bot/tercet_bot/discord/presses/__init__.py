@@ -7,7 +7,7 @@ import discord
 
 from tercet_bot.discord.front import Front
 from tercet_bot.discord.posts import Action
-from tercet_bot.discord.presses import deleting, looking, privacy, proposing, retracting, starting, steering
+from tercet_bot.discord.presses import deleting, looking, privacy, proposing, retracting, roles, starting, steering
 from tercet_bot.discord.presses.press import Press
 from tercet_tools.errors import InputError
 
@@ -31,13 +31,15 @@ HANDLERS: dict[str, Callable[[Press], Awaitable[None]]] = {
     "pull": proposing.show,
     "pulled": proposing.open_it,
     "privacy": privacy.press,
+    "role": roles.press,
 }
 
 
 async def on_press(front: Front, interaction: discord.Interaction) -> None:
     action = Action.parse(cast(dict[str, Any], interaction.data)["custom_id"])
     own_data = bool(action and action.name == "privacy")
-    admitted = await front.gate.admit(interaction.user, interaction.channel, own_data=own_data)
+    managing = bool(action and action.name == "role")
+    admitted = await front.gate.admit(interaction.user, interaction.channel, managing=managing, own_data=own_data)
     if not action or action.name not in HANDLERS:
         raise InputError("That button is from another version of me. Mention me to ask again.")
     await HANDLERS[action.name](Press(front, interaction, admitted, action))
