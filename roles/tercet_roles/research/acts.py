@@ -75,7 +75,7 @@ async def split(turn: Turn) -> None:
 
 
 async def look_up(turn: Turn) -> None:
-    """One search and one step of reasoning, which may name the next search. Gives a `lead` while there is more to do."""
+    """One search and one step of reasoning, which may name the next search. Gives a `lead` if there is more to do."""
     inquiry, roomy = _inquiry(turn), await turn.roomy()
     query, *rest = inquiry.open or (_question(turn),)
     await turn.announce()
@@ -206,7 +206,7 @@ async def _ask(
 ) -> Reply:
     """Files reach a prompt only as passages, and an earlier answer loses its numbers, which now mean others.
 
-    Only the answer follows the server's rules and the member's preferences: with those, every search would need a press.
+    Only the answer gets the server's rules and the member's preferences. After those, every search needs a press.
     """
 
     def bare(artifact: Artifact) -> Artifact:
