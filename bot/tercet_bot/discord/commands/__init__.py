@@ -4,7 +4,7 @@ from typing import Any
 
 from discord import app_commands
 
-from tercet_bot.discord.commands import doctor, members, memory, privacy, setup
+from tercet_bot.discord.commands import doctor, members, memory, privacy, role, setup
 
 COMMANDS: list[app_commands.Command[Any, ..., Any] | app_commands.ContextMenu | app_commands.Group] = [
     members.team,
@@ -16,6 +16,7 @@ COMMANDS: list[app_commands.Command[Any, ..., Any] | app_commands.ContextMenu | 
     memory.memory,
     memory.remember_this,
     privacy.privacy,
+    role.role,
     setup.setup,
     doctor.doctor,
 ]

@@ -13,6 +13,7 @@ from tercet_bot.discord.asking import invocations
 from tercet_bot.discord.asking.material import Material
 from tercet_bot.discord.asking.reading import NO_INTENT
 from tercet_bot.discord.asking.titles import title_of
+from tercet_bot.discord.commands.choices import role_names, roles_in, team_names
 from tercet_bot.discord.commands.tree import admission
 from tercet_bot.discord.drawing.outcome import MARKS, outcome
 from tercet_bot.discord.front import Front
@@ -21,6 +22,7 @@ from tercet_bot.discord.markdown import plain
 from tercet_bot.discord.posts import Post
 from tercet_bot.discord.send import acknowledge
 from tercet_bot.jobs.budgets import TITLES, Budget
+from tercet_bot.jobs.custom import library_of
 from tercet_bot.jobs.store import JobRecord
 from tercet_roles.effort import EffortName
 from tercet_roles.request import Stop
@@ -29,7 +31,6 @@ from tercet_tools.errors import InputError
 
 MAX_LISTED_JOBS = 10
 MAX_STOPPED_JOBS = 100
-MAX_CHOICES = 25
 
 HELP = """**Ask** by mentioning me or with `/team`. A planner, a coder and a critic take it into a thread, run what \
 they write, and tell you exactly what was checked.
@@ -44,13 +45,7 @@ they write, and tell you exactly what was checked.
 **Steer** by mentioning me in the thread, while the team works or after it has finished.
 `/jobs` lists your jobs, `/stop` ends them, and `/usage` shows what is left to spend.
 Say “remember that …” to teach the team; `/memory` shows what it knows, and `/privacy` what is kept about you.
-Managers have `/setup` and `/doctor`."""
-
-
-async def team_names(interaction: discord.Interaction, typed: str) -> list[app_commands.Choice[str]]:
-    teams = admission(interaction)[0].app.tools.library.teams
-    names = [name for name in sorted(teams) if typed.casefold() in name.casefold()]
-    return [app_commands.Choice(name=name, value=name) for name in names[:MAX_CHOICES]]
+Managers have `/setup`, `/role` and `/doctor`."""
 
 
 @app_commands.command(description="Give the team a task")
@@ -59,20 +54,24 @@ async def team_names(interaction: discord.Interaction, typed: str) -> list[app_c
     team="Which team takes it",
     effort="How hard to try. Deep costs the most",
     file="Code, tests, a log or a zip",
+    roles="Spawn a team of these, in order, separated by commas. With `team`, they take its seats",
 )
-@app_commands.autocomplete(team=team_names)
+@app_commands.autocomplete(team=team_names, roles=role_names)
 async def team(
     interaction: discord.Interaction,
     task: str = "",
     team: str | None = None,
     effort: EffortName | None = None,
     file: discord.Attachment | None = None,
+    roles: str | None = None,
 ) -> None:
     front, admitted = admission(interaction)
+    if roles:
+        library = await library_of(front.app, admitted.server)
+        team = library.spawned(roles_in(roles, library), team)
     if task.strip() or file:
         await invocations.ask(front, interaction, admitted, task, team=team, effort=effort, file=file)
     else:
-        front.app.tools.library.team(team or admitted.here.team)
         await invocations.show_task_form(front, interaction, team, effort)
 
 

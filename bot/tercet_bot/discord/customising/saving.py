@@ -9,6 +9,7 @@ from tercet_bot.discord.gate import Pass
 from tercet_bot.discord.posts import Post
 from tercet_bot.jobs import audit
 from tercet_bot.jobs.custom import change_custom
+from tercet_roles import wording
 from tercet_roles.library.custom import Custom, Frame
 from tercet_roles.library.files import Sheet
 from tercet_roles.library.writing import as_zip
@@ -61,9 +62,9 @@ def told(lines: Sequence[str], former: Custom) -> Post:
 
 
 def named(custom: Custom) -> str:
-    parts = []
-    for noun, names in (("team", list(custom.teams)), ("role", list(custom.profiles))):
-        more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
-        listed = ", ".join(f"`{name}`" for name in names[:MAX_NAMED])
-        parts += [f"the {noun}{'s' * (len(names) > 1)} {listed}{more}"] if names else []
-    return " and ".join(parts)
+    kinds = {"team": list(custom.teams), "role": list(custom.profiles)}
+    return " and ".join(
+        f"the {noun}{'s' * (len(names) > 1)} {wording.named(names, MAX_NAMED)}"
+        for noun, names in kinds.items()
+        if names
+    )

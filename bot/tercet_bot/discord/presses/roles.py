@@ -14,7 +14,7 @@ from tercet_tools.errors import InputError
 from tercet_tools.keys import Masker
 
 
-async def on_role_press(press: Press) -> None:
+async def press(press: Press) -> None:
     verb, _, name = press.action.argument.partition(":")
     await _VERBS[verb](press, name)
 
