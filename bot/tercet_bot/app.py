@@ -22,6 +22,7 @@ from tercet_tools.redaction import Redactor
 from tercet_tools.sandbox.sandbox import open_sandbox
 from tercet_tools.store.database import Database, open_database
 from tercet_tools.toolbox.box import Toolbox
+from tercet_tools.web.tools import web_tools
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ async def open_app(settings: Settings) -> AsyncIterator[App]:
         open_store(settings) as database,
         open_memory(settings, database) as memory,
         Models(settings.default_model, settings.models, settings.cache) as models,
-        Toolbox(settings.grants, settings.home) as toolbox,
+        Toolbox(settings.grants, settings.home, more=web_tools(settings.web)) as toolbox,
     ):
         sandbox = await open_sandbox(
             settings.limits,
