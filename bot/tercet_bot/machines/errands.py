@@ -11,6 +11,7 @@ from sqlalchemy import select
 
 from tercet_bot.app import App
 from tercet_bot.health import examine
+from tercet_bot.jobs.casting import write_prompt
 from tercet_bot.jobs.trials import try_out
 from tercet_bot.machines.needs import open_temporal
 from tercet_tools.errors import ServiceError, TercetError
@@ -21,7 +22,7 @@ T = TypeVar("T")
 
 MAX_ERRAND_S = 180.0
 NO_WORKER = "No worker is running, so I cannot do that now. My operator can start one with `tercet worker`."
-ERRANDS: dict[str, Callable[..., Awaitable[Any]]] = {each.__name__: each for each in (try_out, examine)}
+ERRANDS: dict[str, Callable[..., Awaitable[Any]]] = {each.__name__: each for each in (try_out, examine, write_prompt)}
 
 
 class Errand(Value):

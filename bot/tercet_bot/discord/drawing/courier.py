@@ -19,6 +19,7 @@ from tercet_bot.discord.places import find_channel, lacking, lacking_to_speak
 from tercet_bot.discord.posts import Post
 from tercet_bot.discord.send import FAILURES, is_passing
 from tercet_bot.discord.staff import FAULT
+from tercet_bot.jobs.custom import remarks_allowed
 from tercet_bot.jobs.store import NoSuchJob
 from tercet_bot.logs import about
 from tercet_roles.artifacts import Artifact
@@ -158,8 +159,8 @@ class _Courier:
 
     async def _remark(self, number: int, artifact: Artifact) -> None:
         said = self._outbox.delivery.remarks
-        team = self._front.app.tools.library.teams.get(self._job.request.team)  # A restart may have removed it.
-        if not team or len(said) + sum(asked < number for asked, _ in self._questions().values()) >= team.remarks:
+        allowed = await remarks_allowed(self._front.app, self._job.server, self._job.request.team)
+        if len(said) + sum(asked < number for asked, _ in self._questions().values()) >= allowed:
             return
         before = pool_of(self._events[: number - 1])
         if text := await asyncio.to_thread(remarks.remark, artifact, before, self._job.request):
