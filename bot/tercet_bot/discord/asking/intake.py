@@ -21,13 +21,14 @@ from tercet_bot.discord.places import (
     origin_of,
     place_of,
 )
+from tercet_bot.jobs.custom import library_of
 from tercet_bot.jobs.follow_ups import follow_up
 from tercet_bot.jobs.members import said_by
 from tercet_bot.jobs.store import JobRecord, check_size
 from tercet_roles.checks.example import Example
 from tercet_roles.checks.reading import merge
 from tercet_roles.effort import EffortName
-from tercet_roles.request import Request, Sources, Steer
+from tercet_roles.request import Request, Sources, Steer, left_open
 from tercet_tools.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -51,6 +52,12 @@ async def check_room(front: Front, admitted: Pass) -> None:
     await front.app.ledger.admit(admitted.server, member)
 
 
+async def check_team(front: Front, admitted: Pass, team: str | None) -> None:
+    """Refuses a team that is unknown, whether the member named it or a manager did."""
+    if name := team or _chosen(admitted)[0]:
+        (await library_of(front.app, admitted.server)).team(name)
+
+
 async def start(
     front: Front,
     admitted: Pass,
@@ -64,7 +71,7 @@ async def start(
 ) -> tuple[str | None, Channel]:
     """The new job, or None if this origin has one already, and where it is drawn."""
     request = _request(admitted, material, admitted.channel, anchor, team, effort)
-    front.app.tools.library.team(request.team)
+    await check_team(front, admitted, team)
     check_size(request)
     async with front.opening(anchor.message):  # A thread has the id of the message that it hangs from.
         venue = await find_venue(front, admitted.channel, anchor, title_of(material))
@@ -127,18 +134,21 @@ async def go_on(
     admitted.check_steering(job)
     await check_room(front, admitted)
     async with front.turn_on(job.workspace):
-        result, channel = await front.app.jobs.result(job.id), await _free_channel(front, job)
+        result, channel = await front.app.jobs.result(job.id), await free_channel(front, job)
         # With nothing delivered there is nothing to carry on from, so the request is put again.
         asked = material or Material(job.request.text)
-        new = _request(admitted, asked, channel, anchor, job.request.team, effort or job.request.effort)
+        new = _request(admitted, asked, channel, anchor, None, effort)
+        # Routing moves a follow-up only by its new words. A job that was stopped early may not have been routed yet.
+        last = (await front.app.jobs.get(job.id)).request
+        kept = {"team": last.team, "effort": effort or last.effort, "open": new.open if material else last.open}
         partners = tuple(dict.fromkeys((job.request.author, *job.request.partners)))
         changes = {"partners": partners, **({"carry_on": True, "text": ""} if not material and result.files else {})}
-        request = await follow_up(front.app.jobs, job.id, new.model_copy(update=changes), retract=retract)
+        request = await follow_up(front.app.jobs, job.id, new.model_copy(update=kept | changes), retract=retract)
         delivery = Delivery(channel=channel.id, anchor=anchor)
         return await _submit(front, admitted, _with_example(request, example), delivery, origin)
 
 
-async def _free_channel(front: Front, job: JobRecord) -> Channel:
+async def free_channel(front: Front, job: JobRecord) -> Channel:
     """Where the job was drawn, if a follow-up can start there."""
     earlier = await front.deliveries.get(job.id)
     channel = await find_channel(front.client, earlier.channel) if earlier else None
@@ -156,6 +166,11 @@ def _with_example(request: Request, example: Example | None) -> Request:
     return request.model_copy(update={"earlier": earlier})
 
 
+def _chosen(admitted: Pass) -> tuple[str | None, EffortName | None]:
+    """What the managers chose for the channel, or else for the server."""
+    return admitted.here.team or admitted.rules.team, admitted.here.effort or admitted.rules.effort
+
+
 def _request(
     admitted: Pass,
     material: Material,
@@ -166,12 +181,12 @@ def _request(
 ) -> Request:
     guild = channel.guild.id if channel.guild else "@me"
     messages = names_of(channel) | {origin_of(each.message) for each in (anchor,) if each}
+    usual_team, usual_effort = _chosen(admitted)
     return Request(
         text=material.text or UNSAID,
         author=str(admitted.member.id),
         place=place_of(channel, admitted.member),
-        team=team or admitted.here.team,
-        effort=effort or admitted.here.effort,
+        **left_open(team or usual_team, effort or usual_effort),
         files=material.upload.files,
         originals=material.upload.originals,
         repository=material.upload.repository,

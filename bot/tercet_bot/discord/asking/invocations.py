@@ -16,6 +16,7 @@ from tercet_bot.discord.places import origin_of
 from tercet_bot.discord.posts import Action, Field, Form, Post
 from tercet_bot.discord.send import acknowledge
 from tercet_roles.effort import EffortName
+from tercet_roles.small_talk import reply_to_small_talk
 from tercet_tools.errors import InputError
 from tercet_tools.keys import masked
 
@@ -42,7 +43,10 @@ async def ask(
     file: discord.Attachment | None = None,
 ) -> None:
     """The answer to the command is the message that the thread hangs from."""
-    front.app.tools.library.team(team or admitted.here.team)
+    if not (team or file) and (reply := reply_to_small_talk(task)):
+        await front.sender.respond(interaction, Post(reply))
+        return
+    await intake.check_team(front, admitted, team)
     await intake.check_room(front, admitted)
     await acknowledge(interaction, thinking=True, private=False)
     material = await read_request(front, admitted, task, [file] if file else [])

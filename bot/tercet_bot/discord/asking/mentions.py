@@ -18,7 +18,7 @@ from tercet_bot.discord.asking.addressing import (
 )
 from tercet_bot.discord.asking.approvals import approve
 from tercet_bot.discord.asking.bursts import Burst, Bursts
-from tercet_bot.discord.asking.first_sign import FirstSigns
+from tercet_bot.discord.asking.first_sign import FirstSigns, small_talk_reply
 from tercet_bot.discord.asking.material import Material
 from tercet_bot.discord.asking.offers import offer
 from tercet_bot.discord.asking.reading import NO_INTENT, is_blank, read_quoted, read_request, words_of
@@ -100,6 +100,8 @@ class Mentions:
             await mark(message, admitted.channel, APPROVED)
         elif _only_thanks(message):
             await mark(message, admitted.channel, WELCOME)
+        elif (reply := small_talk_reply(message)) and await self._is_idle_talk(message, admitted):
+            await self._refusals.tell(message, admitted.channel, reply)
         elif (
             (fact := to_remember(words_of(message)))
             and is_addressed(self._front, message)
@@ -109,6 +111,12 @@ class Mentions:
                 await self._refusals.tell(message, admitted.channel, noted)
         else:
             await self._take(message, admitted)
+
+    async def _is_idle_talk(self, message: discord.Message, admitted: Pass) -> bool:
+        """In a reply to another member, "morning" brings their message. To a team at work, it may be an answer."""
+        target = message.reference.resolved if message.reference and is_reply(message) else None
+        is_to_us = not is_reply(message) or (isinstance(target, discord.Message) and is_ours(self._front, target))
+        return is_to_us and not await self._is_working(admitted)
 
     async def _is_working(self, admitted: Pass) -> bool:
         """To a team at work, "remember that the list may be empty" is a steer."""

@@ -1,30 +1,49 @@
 """A job's one live message: who is working on what, and how the checks stand."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from tercet_bot.discord.drawing.calls import call_lines
 from tercet_bot.discord.drawing.outcome import code, duration, gist, headline
 from tercet_bot.discord.markdown import clip, plain
-from tercet_bot.discord.posts import Action, Button, Post
+from tercet_bot.discord.posts import Action, Button, Menu, Post
 from tercet_bot.jobs.store import JobRecord
 from tercet_bot.jobs.transcript import spend_line, title
 from tercet_roles.artifacts import Pool, Recalled, Standing
 from tercet_roles.brief import brief_of
 from tercet_roles.events import Event, Held, Published, Started, Working
+from tercet_roles.goals.results import deliverable
+from tercet_roles.handoffs.agenda import Agenda
+from tercet_roles.library import Team
 from tercet_roles.result import Usage
+from tercet_roles.routing.router import BUILT_IN_TEAMS
 from tercet_roles.wording import counted, one_line
 from tercet_tools.memory.notes import Note
 
 MAX_SHOWN_CHECKS = 4
 MAX_SHOWN_NOTICES = 4
 MAX_NOTICE_UNITS = 240
+MAX_AGENDA_UNITS = 800
 MAX_SHOWN_NOTES = 3
 MAX_NOTE_CHARS = 60
+MAX_MENU_TEAMS = 25  # Discord's limit.
 
 
-def card(job: JobRecord, events: Sequence[Event], usage: Usage, *, place: int | None, notes: Sequence[str]) -> Post:
+def card(
+    job: JobRecord,
+    events: Sequence[Event],
+    usage: Usage,
+    *,
+    place: int | None,
+    notes: Sequence[str],
+    teams: Mapping[str, Team],
+) -> Post:
     pool = pool_of(events)
-    checks = [example.name for example in brief_of(job.request, pool).examples]
+    checks = [example.name for example in brief_of(job.request, deliverable(pool)).examples]
     lines = [_status(job, events, place)]
+    if not job.result:
+        lines += [
+            clip(plain(agenda.listed(MAX_NOTE_CHARS)), MAX_AGENDA_UNITS) for _, agenda in pool.holding(Agenda)[-1:]
+        ]
     standings = [standing for _, standing in pool.holding(Standing) if standing.checks]
     if standings and not job.result:
         last = standings[-1]
@@ -39,6 +58,7 @@ def card(job: JobRecord, events: Sequence[Event], usage: Usage, *, place: int | 
     if not job.result:  # The result repeats these.
         notices = dict.fromkeys([*job.request.unread, *(notice.text for notice in pool.of("notice"))])
         lines += [f"⚠️ {clip(plain(notice), MAX_NOTICE_UNITS)}" for notice in list(notices)[:MAX_SHOWN_NOTICES]]
+    lines += call_lines(pool)
     lines += _from_memory([recalled.note for _, recalled in pool.holding(Recalled)])
     lines += [f"-# {note}" for note in notes]
     lines.append(f"-# {' · '.join(_small_print(job, events, usage))}")
@@ -51,11 +71,19 @@ def card(job: JobRecord, events: Sequence[Event], usage: Usage, *, place: int | 
     else:
         buttons.insert(0, Button("Stop", Action("stop", job.id), "danger"))
     bare = [gist(job.result) if job.result else "⏳ **Working**…", *(f"-# {note}" for note in notes)]
-    return Post("\n".join(lines), rows=[buttons], gist="\n".join(bare))
+    return Post("\n".join(lines), rows=[buttons, [_team_menu(job, teams)]], gist="\n".join(bare))
 
 
 def pool_of(events: Sequence[Event]) -> Pool:
     return Pool(event.artifact for event in events if isinstance(event, Published))
+
+
+def _team_menu(job: JobRecord, teams: Mapping[str, Team]) -> Menu:
+    """Built-in teams come first in a library. Those without examples are not for members to pick."""
+    others = [name for name in teams if name != job.request.team or "team" in job.request.open]
+    offered = [name for name in others if teams[name].examples or name not in BUILT_IN_TEAMS][:MAX_MENU_TEAMS]
+    options = {name: ": ".join(filter(None, (name, teams[name].description))) for name in offered}
+    return Menu("Switch team", Action("switch", job.id), options)
 
 
 def _status(job: JobRecord, events: Sequence[Event], place: int | None) -> str:
@@ -81,7 +109,8 @@ def _from_memory(used: Sequence[Note]) -> list[str]:
 
 
 def _small_print(job: JobRecord, events: Sequence[Event], usage: Usage) -> list[str]:
-    parts = [f"{plain(job.request.team)} team", job.request.effort]
+    is_open = "team" in job.request.open and not (job.result or job.request.earlier)
+    parts = ["choosing a team"] if is_open else [f"{plain(job.request.team)} team", job.request.effort]
     if job.result:
         parts.append(f"took {duration((job.ended or job.created) - job.created)}")
     else:

@@ -1,7 +1,7 @@
 """Keeps a job's card current, without editing it more often than Discord likes."""
 
 import asyncio
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -10,7 +10,9 @@ from tercet_bot.discord.drawing.outbox import Gone, Outbox
 from tercet_bot.discord.places import lacking_to_speak
 from tercet_bot.discord.posts import Post
 from tercet_bot.discord.send import is_passing
+from tercet_bot.jobs.custom import library_of
 from tercet_roles.events import Event, Working
+from tercet_roles.library import Team
 
 CARD = "card"
 CARD_GAP_S = 2.0
@@ -23,6 +25,7 @@ class LiveCard:
         self._outbox, self._front, self._events = outbox, outbox.front, events
         self._shown: Post | None = None
         self._next_edit = 0.0
+        self._teams: Mapping[str, Team] = {}
 
     async def post(self) -> None:
         """The job is held back until now, so that nothing is spent where nothing can be shown."""
@@ -91,7 +94,10 @@ class LiveCard:
         job = await app.jobs.get(self._outbox.job.id)
         usage, _ = await app.ledger.usage(job.id)
         place, notes = self._front.scheduler.places.get(job.id), self._outbox.delivery.notes
-        post = await asyncio.to_thread(card, job, tuple(self._events), usage, place=place, notes=notes)
+        self._teams = self._teams or (await library_of(app, job.server)).teams
+        post = await asyncio.to_thread(
+            card, job, tuple(self._events), usage, place=place, notes=notes, teams=self._teams
+        )
         return post, job.result is not None
 
     def _note(self, shown: Post | None) -> None:

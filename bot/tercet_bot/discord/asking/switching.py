@@ -1,0 +1,60 @@
+"""Gives a job's request to another team, in the same thread. The first team's work is left as it is."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+
+from tercet_bot.discord.asking import intake
+from tercet_bot.discord.deliveries import Anchor, Delivery
+from tercet_bot.discord.drawing.anchors import SEEN
+from tercet_bot.discord.drawing.courier import dispatch
+from tercet_bot.discord.drawing.outcome import MARKS
+from tercet_bot.discord.front import Front
+from tercet_bot.discord.gate import Pass
+from tercet_bot.discord.places import find_channel
+from tercet_bot.discord.send import FAILURES
+from tercet_bot.jobs.store import JobRecord
+from tercet_roles.request import Retract, Steer, Stop
+from tercet_tools.errors import InputError
+
+MAX_STOPPING_S = 60
+SWITCHED = "This request has gone to another team already. Use the menu on the newest card."
+
+
+async def switch(front: Front, admitted: Pass, job: JobRecord, team: str) -> None:
+    jobs, origin = front.app.jobs, f"switch-{job.id}"
+    if await jobs.seen(origin):
+        raise InputError(SWITCHED)
+    await intake.check_team(front, admitted, team)
+    await intake.check_room(front, admitted)
+    await jobs.post(job.id, Stop(author=str(admitted.member.id)))
+    if courier := front.couriers.get(job.id):  # So that the first team's last word comes before the new card.
+        await asyncio.wait([courier], timeout=MAX_STOPPING_S)
+    async with front.turn_on(job.workspace):
+        job, before = await jobs.get(job.id), await front.deliveries.get(job.id)
+        if not (job.result and before):
+            raise InputError("The team is still stopping. Choose again when it has.")
+        channel = await intake.free_channel(front, job)
+        # Whoever switches pays, as with a follow-up.
+        partners = tuple(dict.fromkeys((job.request.author, *job.request.partners)))
+        changes = {"team": team, "open": (), "author": str(admitted.member.id), "partners": partners}
+        request = (await jobs.request(job)).model_copy(update={**changes, "sources": await jobs.sources(job.id)})
+        opening = partial(front.deliveries.open, delivery=Delivery(channel=channel.id, anchor=before.anchor))
+        new = await jobs.submit(request, server=job.server, origin=origin, hold_s=intake.CARD_WAIT_S, alongside=opening)
+        if not new:
+            raise InputError(SWITCHED)
+        for entry in await jobs.entries(job.id):
+            if isinstance(entry, Steer | Retract):
+                await jobs.post(new, entry, hold_s=intake.CARD_WAIT_S)
+        if before.anchor and not before.anchor.heading:
+            await _unmark(front, before.anchor, MARKS[job.result.verdict])
+        dispatch(front, new)
+
+
+async def _unmark(front: Front, anchor: Anchor, verdict: str) -> None:
+    """The member's message is to show how the new team ends."""
+    with suppress(*FAILURES):
+        if front.client.user and (channel := await find_channel(front.client, anchor.channel)):
+            message = channel.get_partial_message(anchor.message)
+            await message.remove_reaction(verdict, front.client.user)
+            await message.add_reaction(SEEN)

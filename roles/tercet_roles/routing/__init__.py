@@ -1,0 +1,1 @@
+"""Chooses the team and the effort of a request that names none."""
