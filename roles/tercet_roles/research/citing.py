@@ -68,7 +68,7 @@ class Citing:
         return checked and f"{margin}{checked}{edge}"
 
     def _sentence(self, written: str) -> str:
-        sentence = without_citations(written).replace(UNBACKED, "").strip()
+        sentence = without_citations(written).strip()
         if not re.search(r"\w", sentence) or (is_long_enough(sentence) and sentence in self._said):
             return ""
         self._said.add(sentence)
@@ -99,6 +99,8 @@ class Citing:
 
 def matching(sentence: str, quotations: Sequence[Quotation], asked: str) -> list[Quotation]:
     """The one or two quotations that hold most of what the sentence adds to the question, and all its names."""
+    if sentence.endswith(("?", "？")):
+        return []
     given, said = set(terms(asked)), set(terms(sentence))
     new, names = said - given or said, set(terms(" ".join(_NAME.findall(sentence)))) - given
     held = {each: said.intersection(terms(each.text)) for each in quotations}
@@ -130,7 +132,9 @@ def has_citations(text: str) -> bool:
 
 
 def without_citations(text: str) -> str:
-    return _CITATION.sub(lambda match: "" if match["cited"] else match[0], text)
+    while _numbers_in(text := text.replace(UNBACKED, "")):  # Taking one out of [[1]2] makes another.
+        text = _CITATION.sub(lambda match: "" if match["cited"] else match[0], text)
+    return text
 
 
 def without_sources(text: str) -> str:
@@ -142,7 +146,7 @@ def without_sources(text: str) -> str:
 def _numbers_in(text: str) -> list[int]:
     cited = " ".join(match["cited"] or "" for match in _CITATION.finditer(text))
     spans = re.findall(r"(\d+)(?: ?[–-] ?(\d+))?", cited)
-    return [number for first, last in spans for number in range(int(first), int(last or first) + 1)]
+    return [number for first, last in spans for number in range(int(first), max(int(first), int(last or 0)) + 1)]
 
 
 def _figures(text: str) -> set[str]:

@@ -38,6 +38,7 @@ def test_a_quotation_may_differ_from_its_source_only_in_typography(words, is_the
         ("Quill drew it [2]. It opened in 1932.[1]", "Quill drew it. [1] It opened in 1932. [2]"),
         ("Dr. Quill's is 1200 m long [1, 2]. It is red.", "Dr. Quill's is 1200 m long. [1][2] It is red. †"),
         ("It opened in 1933 [1].", "It opened in 1933. [1]†"),
+        ("It is red [[7]1].", "It is red. †"),
         ("It is red [7].", "It is red. †"),
         ("See https://made-up.test/a [1]", "See https://made-up.test/a [1]†"),
         ('It "opened in 1932. It is" long.', 'It "opened in 1932. It is" long. [1]'),
