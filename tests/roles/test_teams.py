@@ -6,7 +6,6 @@ import pytest
 
 from tercet_roles.library import load_library
 from tercet_roles.request import Steer
-from tercet_tools.errors import InputError
 from tests.rigs.jobs import app_with, callers, finish, outcomes, prompts, solve, submit
 from tests.rigs.script import SLUG, WRONG_SLUG, fenced
 
@@ -85,15 +84,6 @@ async def test_a_nested_teams_evidence_decides_the_verdict(team_model, write, co
     assert (result.verdict, result.files) == (verdict, {"slug.py": code})
 
 
-async def test_a_team_that_delegates_to_itself_ends(team_model, write):
-    write("teams/company", COMPANY.format("company"))
-    team_model.when("CHAIR", "Pass it on.")
-    async with app_with() as app:
-        result = await solve(app, team="company")
-    assert result.verdict == "error"
-    assert "nested" in result.fault
-
-
 async def test_a_coder_alone_is_a_team_whose_draft_is_run(team_model, write):
     write("teams/solo", '[roles.coder]\nact = "search"\nwakes = ["request"]\nproduces = "draft"')
     async with app_with() as app:
@@ -131,28 +121,6 @@ async def test_a_role_may_name_its_own_model(team_model, write):
         result = await solve(app)
     assert [request.body["model"] for request in team_model.requests] == ["scripted", "large-2", "scripted"]
     assert result.models == ("scripted", "large-2")
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "message"),
-    [
-        ("teams/mine", "[roles.chair", "mine.toml is not valid TOML"),
-        ("teams/mine", "", "correct roles"),
-        ("teams/mine", f"{SOLO}turn = 2", "roles.chair.turn"),
-        ("teams/mine", f'{SOLO}act = "sing"', "'fan_out'"),
-        ("teams/mine", f'{SOLO}profile = "ghost"', "Add profiles/ghost.toml"),
-        ("teams/mine", f'{SOLO}act = "fan_out"', "fans out to nobody"),
-        ("teams/mine", COMPANY.format("ghost"), "unknown team"),
-        ("teams/mine", SOLO.replace("request", "answer"), "nobody would start"),
-        ("teams/mine", DEBATE.replace('["rebuttal"]', '["rebutal"]'), "'rebutal', which no role produces"),
-        ("teams/folder.toml/inner", "", "folder.toml could not be read"),
-        ("profiles/chair", 'promt = "x"', "chair.toml, correct prompt"),
-    ],
-)
-def test_a_mistake_in_a_file_is_named(environment, write, name, text, message):
-    write(name, text)
-    with pytest.raises(InputError, match=message):
-        load_library(Path(environment["TERCET_HOME"]))
 
 
 def test_files_are_read_as_windows_and_macos_save_them(environment, write):

@@ -58,7 +58,7 @@ class Library:
     def seated(self, name: str, profiles: Sequence[str]) -> Team:
         """The team, with these in place of its voices. What it granted to its own voices, they do not get."""
         self._check(profiles)
-        seats = {each: max(len(role.voices) for role in team.roles.values()) for each, team in self.teams.items()}
+        seats = {each: team.seats for each, team in self.teams.items()}
         if not seats.get(name):
             choices = ", ".join(sorted(filter(seats.get, seats)))
             raise InputError(

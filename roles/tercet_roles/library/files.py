@@ -28,7 +28,7 @@ class Sheet:
     """One file: a profile, or a team with any profiles of its own. One that code made has no text."""
 
     path: Path
-    text: str = ""
+    text: str | None = None
     profiles: dict[str, Profile] = field(default_factory=dict)
     team: Team | None = None
     misread: Sequence[Mistake] = ()
@@ -40,7 +40,7 @@ class Sheet:
     def located(self, mistakes: Iterable[Mistake]) -> list[str]:
         """In the order of their lines. What is missing has the line of the table that lacks it."""
         found = list(dict.fromkeys(mistakes))
-        if not (found and self.text):
+        if not found or self.text is None:
             return [f"{each.text[0].upper()}{each.text[1:]}." for each in found]
         lines = lines_of(self.text)
         if ("profiles",) not in lines:

@@ -14,7 +14,7 @@ MAX_NAME_CHARS = 24
 MAX_PROMPT_CHARS = 4000
 MAX_LINE_CHARS = 300
 MAX_REPLY_TOKENS = 16_384
-MAX_EXAMPLES = 40
+MAX_EXAMPLES = 100
 MAX_ROLES = 16
 MAX_CALLS = 80
 MAX_TURNS = 2000  # A turn that calls no model costs no budget, so the budget alone would not end a job.
@@ -91,7 +91,7 @@ def _most_turns(team: Team, own: Mapping[str, Team]) -> int:
 
 def _calls(team: Team, own: Mapping[str, Team]) -> int:
     """A dry run in which each role that is due hands on what it `produces`, and nobody steers."""
-    left = {name: role.turns for name, role in team.roles.items()}
+    left = {name: 1 if ACT_TABLE[role.act].stops else role.turns for name, role in team.roles.items()}
     calls, kinds, woken = 0, {"request"}, {name for name, role in team.roles.items() if "request" in role.wakes}
     while name := next((n for n, role in team.roles.items() if n in woken and left[n] and kinds >= {*role.needs}), ""):
         role, act = team.roles[name], ACT_TABLE[team.roles[name].act]

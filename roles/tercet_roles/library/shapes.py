@@ -28,7 +28,7 @@ class Act(_File):
     profile: bool = True
     produces: bool = True
     takes: Literal["voices", "team", "teams"] | None = None
-    after: tuple[ActName, ...] = ()
+    stops: bool = False
 
 
 ACT_TABLE = {name: Act(**row) for name, row in tomllib.loads((BUILT_IN / "acts.toml").read_text("utf-8")).items()}
@@ -87,6 +87,13 @@ class Team(_File):
     def profiles(self) -> list[str]:
         named = (each for name, role in self.roles.items() for each in role.profiles(name).values())
         return list(dict.fromkeys(profile for each in named for profile in each))
+
+    @property
+    def seats(self) -> int:
+        """How many voices others could stand in for: none, if a voice also has a part of its own."""
+        voices = {voice for role in self.roles.values() for voice in role.voices}
+        own = {profile for name, role in self.roles.items() for profile in role.profiles(name)["profile"]}
+        return len(voices) if voices.isdisjoint(own) else 0
 
     @property
     def delegates_to(self) -> list[str]:

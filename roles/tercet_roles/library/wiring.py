@@ -55,22 +55,17 @@ def _broken_flow(team: Team) -> Iterator[Mistake]:
         yield Mistake(("roles",), 'nobody would start. Add "request" to the `wakes` of a role that `needs` nothing')
         return
     woken = _reached(team, FROM_OUTSIDE)[0]
-    for name, role in team.roles.items():
-        after = ACT_TABLE[role.act].after
-        if name not in woken:
-            yield of_role(name, "wakes", "is woken by nothing. Let it wake on what a role before it produces")
-        elif after and name in _reached(team, FROM_OUTSIDE, without=after)[0]:
-            acts = " or ".join(map(repr, after))
-            yield of_role(name, "wakes", f"could speak before a role with the act {acts}. Let it wake on that role")
+    for name in (each for each in team.roles if each not in woken):
+        yield of_role(name, "wakes", "is woken by nothing. Let it wake on what a role before it produces")
     if kinds.isdisjoint(RESULTS):
         text = 'the team has no way to end, as no role that speaks gives a result. Let one have produces = "answer"'
         yield Mistake(("roles", starting[-1], "produces"), text)
 
 
-def _reached(team: Team, given: Collection[str], without: Collection[str] = ()) -> tuple[list[str], set[str]]:
+def _reached(team: Team, given: Collection[str]) -> tuple[list[str], set[str]]:
     """The roles that can come to speak, and all that they can publish."""
     spoken, kinds = list[str](), set(given)
-    silent = {name: role for name, role in team.roles.items() if role.act not in without}
+    silent = dict(team.roles)
     while due := [name for name, role in silent.items() if kinds & set(role.wakes) and kinds >= set(role.needs)]:
         spoken += due
         kinds.update(*(published_by(silent.pop(name)) for name in due))
