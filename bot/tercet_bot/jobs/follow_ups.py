@@ -63,4 +63,5 @@ async def follow_up(store: JobStore, job_id: str, new: Request, *, retract: Sequ
     sources = new.sources | await store.sources(job_id) | Sources(notes=frozenset(note.id for note in result.recalled))
     material = {"files": files, "originals": originals, "pictures": new.pictures or last.pictures}
     repository = new.repository or last.repository
+    new = new.model_copy(update={name: getattr(last, name) for name in new.open})  # Unless routing moves it.
     return new.model_copy(update={"earlier": earlier, "sources": sources, "repository": repository, **material})

@@ -7,7 +7,6 @@ from pydantic import Field
 from sqlalchemy import Connection, select
 
 from tercet_roles.effort import EffortName
-from tercet_roles.request import DEFAULT_TEAM
 from tercet_tools.store.database import Database
 from tercet_tools.store.schema import settings
 from tercet_tools.values import Value
@@ -16,14 +15,16 @@ V = TypeVar("V", bound=Value)
 
 
 class ChannelRules(Value):
-    team: str = DEFAULT_TEAM
-    effort: EffortName = "normal"
+    team: str | None = None  # None leaves it to the server's rules.
+    effort: EffortName | None = None
     instructions: str = ""
     offer: bool = False  # A forum's new posts get an "Ask the team" button.
     local: bool = False  # Only the local model may see what is said here.
 
 
 class Rules(Value):
+    team: str | None = None  # None leaves it to routing.
+    effort: EffortName | None = None
     channels: tuple[int, ...] = ()  # None listed means all.
     roles: tuple[int, ...] = ()  # None listed means everyone.
     helper_role: int | None = None

@@ -16,6 +16,7 @@ from tercet_bot.jobs.floor import Seat
 from tercet_bot.jobs.keeping import keep
 from tercet_bot.jobs.lease import Lease, Superseded
 from tercet_bot.jobs.outages import fall_back, is_outage, next_hold
+from tercet_bot.jobs.routing import as_routed, routed
 from tercet_bot.jobs.store import stop_topic
 from tercet_roles.artifacts import Pool
 from tercet_roles.events import Published
@@ -80,7 +81,7 @@ async def _run(app: App, lease: Lease) -> None:
             return
         if isinstance(fault, Halted):  # It may have had no try yet, and its ending could crash too.
             await lease.count_try()
-        await _finish(app, lease, request, fault)
+        await _finish(app, lease, as_routed(request, lease), fault)
 
 
 async def _work(app: App, lease: Lease, request: Request, seat: Seat) -> None:
@@ -94,14 +95,14 @@ async def _work(app: App, lease: Lease, request: Request, seat: Seat) -> None:
     app, request = await confine(app, lease.job.server, request)
     job = Job(request, Journal(lease), lease, app.ledger.meter(lease), app.tools)
     try:
-        await run_team(job)
+        await run_team(await routed(app, lease, job))
     except ModelError as fault:
         if not (is_outage(fault) and app.settings.fallback_model):
             raise
         log.warning("Job %s moves to the fallback model. %s", lease.job.id, fault)
         await lease.reread()
         try:
-            await run_team(replace(job, tools=await fall_back(app, lease)))
+            await run_team(await routed(app, lease, replace(job, tools=await fall_back(app, lease))))
         except ModelError as second:
             log.warning("The fallback model failed too. %s", second)
             raise fault from second

@@ -93,7 +93,7 @@ async def test_a_channels_team_effort_and_instructions_apply_there_only(stage, m
     assert "solo" in card.text
     assert "quick" in card.text
     await answered(scene)
-    shown = await scene.setup("channel", channel=school, team="code", effort="normal", instructions="-")
+    shown = await scene.setup("channel", channel=school, team="auto", effort="auto", instructions="-")
     assert f"<#{school.id}>" not in shown.text
     await answered(scene, channel=school)
     assert ["Give hints only." in prompt for prompt in prompts(model)] == [True, False, False]

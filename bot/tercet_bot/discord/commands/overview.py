@@ -28,6 +28,7 @@ def overview(guild: discord.Guild, rules: Rules, settings: Settings) -> str:
         f"**Helpers**: {names.get(rules.helper_role or 0, 'none')}",
         f"**Staff notices**: {f'<#{rules.staff_channel}>' if rules.staff_channel else 'nowhere'}",
         f"**DMs**: {dms}",
+        f"**Routing**: {', '.join(_chosen(rules)) or 'by each request'}",
         f"**Plan approval**: {'on' if rules.approve_plans else 'off'}",
         f"**Whole server kept to the local model**: {'on' if rules.local else 'off'}",
         f"**Blocked members**: {_blocked(rules)}",
@@ -53,8 +54,12 @@ def _budget_lines(guild: discord.Guild, rules: Rules, settings: Settings) -> lis
     ]
 
 
+def _chosen(rules: Rules | ChannelRules) -> list[str]:
+    return [f"{plain(value)} {name}" for name, value in (("team", rules.team), ("effort", rules.effort)) if value]
+
+
 def _channel_line(channel: int, own: ChannelRules) -> str:
-    parts = [f"{plain(own.team)} team", f"{own.effort} effort"]
+    parts = _chosen(own)
     if own.local:
         parts.append("local model only")
     if own.offer:

@@ -7,7 +7,7 @@ import discord
 from discord import app_commands
 
 from tercet_bot.discord.commands.auditing import command_as_typed, line_of
-from tercet_bot.discord.commands.members import team_names
+from tercet_bot.discord.commands.choices import choices, team_names
 from tercet_bot.discord.commands.names import with_names
 from tercet_bot.discord.commands.overview import SCOPES, overview
 from tercet_bot.discord.commands.tree import admission
@@ -18,13 +18,15 @@ from tercet_bot.discord.send import acknowledge
 from tercet_bot.jobs import audit
 from tercet_bot.jobs.budgets import budgets_of
 from tercet_bot.jobs.confining import NO_LOCAL_MODEL, local_model
+from tercet_bot.jobs.custom import library_of
 from tercet_bot.jobs.rules import ChannelRules, Rules
 from tercet_bot.jobs.scheduler import MAX_OPEN
-from tercet_roles.effort import EffortName
 from tercet_roles.request import Stop
 from tercet_tools.errors import InputError
 from tercet_tools.keys import Masker
 
+AUTO = "auto"
+EffortOrAuto = Literal["auto", "quick", "normal", "deep"]
 MAX_LISTED = 50  # Channels or roles.
 MAX_BLOCKED = 1000
 MAX_DEEDS_ON_PAGE = 10
@@ -174,28 +176,47 @@ async def words(interaction: discord.Interaction, words: app_commands.Range[str,
     await _change(interaction, lambda rules: {"blocked_words": tuple(filter(None, map(str.strip, words.split(","))))})
 
 
+async def _teams_or_auto(interaction: discord.Interaction, typed: str) -> list[app_commands.Choice[str]]:
+    return choices([AUTO, *(choice.value for choice in await team_names(interaction, typed))], typed)
+
+
+async def _chosen(interaction: discord.Interaction, **given: str | None) -> dict[str, Any]:
+    front, admitted = admission(interaction)
+    if (team := given["team"]) and team != AUTO:
+        (await library_of(front.app, admitted.server)).team(team)
+    return {name: None if value == AUTO else value for name, value in given.items() if value}
+
+
+@setup.command(description="Fix the whole server's team or effort. With auto, each request is routed")
+@app_commands.autocomplete(team=_teams_or_auto)
+async def routing(
+    interaction: discord.Interaction, team: str | None = None, effort: EffortOrAuto | None = None
+) -> None:
+    chosen = await _chosen(interaction, team=team, effort=effort)
+    await _change(interaction, lambda rules: chosen)
+
+
 @setup.command(description="Set a channel's team, effort and standing instructions")
 @app_commands.describe(
     instructions="Every job in the channel gets these. A dash removes them",
     offer="In a forum: put an Ask the team button on new posts",
 )
-@app_commands.autocomplete(team=team_names)
+@app_commands.autocomplete(team=_teams_or_auto)
 async def channel(
     interaction: discord.Interaction,
     channel: Workplace,
     team: str | None = None,
-    effort: EffortName | None = None,
+    effort: EffortOrAuto | None = None,
     instructions: app_commands.Range[str, 1, MAX_INSTRUCTION_CHARS] | None = None,
     offer: bool | None = None,
 ) -> None:
-    if team:
-        admission(interaction)[0].app.tools.library.team(team)
+    chosen = await _chosen(interaction, team=team, effort=effort)
     if offer and not isinstance(channel, discord.ForumChannel):
         raise InputError("Only a forum has posts to offer the button on. Choose a forum, or leave `offer` out.")
     masker = Masker()
     instructions = "" if instructions == "-" else instructions and masker.text(instructions)
-    given = {"team": team, "effort": effort, "instructions": instructions, "offer": offer}
-    update = {name: value for name, value in given.items() if value is not None}
+    given = {"instructions": instructions, "offer": offer}
+    update = chosen | {name: value for name, value in given.items() if value is not None}
     await _change(interaction, _in_channel(channel, update), masker.warnings)
 
 

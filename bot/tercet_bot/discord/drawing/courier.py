@@ -158,6 +158,8 @@ class _Courier:
         await self._card.finish()
 
     async def _remark(self, number: int, artifact: Artifact) -> None:
+        if self._job.request.open:  # Routing may have settled its team since.
+            self._job = await self._front.app.jobs.get(self._job.id)
         said = self._outbox.delivery.remarks
         allowed = await remarks_allowed(self._front.app, self._job.server, self._job.request.team)
         if len(said) + sum(asked < number for asked, _ in self._questions().values()) >= allowed:

@@ -14,6 +14,7 @@ from tercet_tools.errors import InputError
 HANDLERS: dict[str, Callable[[Press], Awaitable[None]]] = {
     "task": starting.task,
     "offer": starting.offer,
+    "switch": starting.switch,
     "stop": steering.stop,
     "answer": steering.answer,
     "harder": steering.try_harder,
