@@ -26,9 +26,8 @@ _REPLIES = {
         "`/help` has examples."
     ),
     rf"how(?: are| r| have) {_YOU}(?: doing| been| feeling)?|hows (?:it going|life|things|your day(?: been| going)?)"
-    rf"|how (?:is|was) (?:it going|your day)|wh?ats (?:up|good|new)|wassup|(?:are )?{_YOU} (?:there|here|alive|awake|up)": (
-        "Here, and ready. What shall we work on?"
-    ),
+    rf"|how (?:is|was) (?:it going|your day)|wh?ats (?:up|good|new)|wassup"
+    rf"|(?:are )?{_YOU} (?:there|here|alive|awake|up)": "Here, and ready. What shall we work on?",
     rf"bad bot|{_YOU} suck|{_YOU_ARE} (?:useless|dumb|stupid)": "Sorry about that. Tell me what went wrong.",
     rf"(?:good|best) bot|(?:i )?love {_YOU}|{_YOU} rock|well done"
     rf"|{_YOU_ARE} (?:so |really )?(?:the best|great|awesome|amazing|funny|smart|cool)": "That is kind of you.",

@@ -98,8 +98,7 @@ class Router:
         ranked = sorted(possible, key=lambda name: -scores[name])[:MAX_CANDIDATES]
         if not ranked or scores[ranked[0]] < bars.least:
             return []
-        close = [name for name in ranked if scores[ranked[0]] - scores[name] < bars.lead]
-        return close
+        return [name for name in ranked if scores[ranked[0]] - scores[name] < bars.lead]
 
     async def _ask_model(self, wording: Wording, candidates: Sequence[str]) -> tuple[str, By]:
         """It can choose only among the candidates. A reply that names none of them leaves the likeliest."""
