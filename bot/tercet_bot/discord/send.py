@@ -24,6 +24,7 @@ MAX_MESSAGE_UNITS = 2000
 MAX_FORMATTED_CHARS = 8_000  # What lies beyond could not be shown anyway.
 MAX_DOCUMENT_CHARS = 1_000_000
 MAX_LABEL_UNITS = 80
+MAX_TITLE_UNITS = 45
 MAX_FIELD_CHARS = 4000
 MAX_ATTEMPTS = 4
 WHOLE_TEXT = "message.md"
@@ -91,15 +92,18 @@ class Sender:
         return await _past_automod(attempt, post)
 
     async def show_form(self, interaction: discord.Interaction, form: Form) -> None:
-        mask, field = await self.masks.of(interaction.guild), form.field
-        modal = discord.ui.Modal(title=form.title, custom_id=form.action.custom_id)
-        text: discord.ui.TextInput[Any] = discord.ui.TextInput(
-            custom_id=field.name,
-            style=discord.TextStyle.paragraph,
-            default=mask(field.value)[: MAX_FIELD_CHARS // 2] or None,
-            max_length=MAX_FIELD_CHARS,
-        )
-        modal.add_item(discord.ui.Label(text=field.label, description=field.hint or None, component=text))
+        mask = await self.masks.of(interaction.guild)
+        modal = discord.ui.Modal(title=label(form.title, MAX_TITLE_UNITS), custom_id=form.action.custom_id)
+        for field in (form.field, *form.more):
+            value = mask(field.value)
+            text: discord.ui.TextInput[Any] = discord.ui.TextInput(
+                custom_id=field.name,
+                style=discord.TextStyle.paragraph if field.long else discord.TextStyle.short,
+                default=(value if length(value) <= MAX_FIELD_CHARS else value[: MAX_FIELD_CHARS // 2]) or None,
+                max_length=MAX_FIELD_CHARS,
+                required=field.required,
+            )
+            modal.add_item(discord.ui.Label(text=field.label, description=field.hint or None, component=text))
         modal.stop()  # Or the library would hold it in memory. Its id says all that the submission needs.
         await _once(interaction.response.send_modal(modal))
 
