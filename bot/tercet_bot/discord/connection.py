@@ -30,6 +30,7 @@ class Connection(ShardedClient):
             guild_ready_timeout=GUILD_READY_TIMEOUT_S,
             max_messages=None,
         )
+        _survive_cancelled_requests(self.http)
         self.logged_in, self._identified, self._wanted = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self.running = asyncio.create_task(self._run(token))
 
@@ -70,6 +71,21 @@ class Connection(ShardedClient):
         self.logged_in.set()
         await back_off(self)
         await self.connect()
+
+
+def _survive_cancelled_requests(http: discord.http.HTTPClient) -> None:
+    """A request that meets the global rate limit holds all others while it waits. Cancelled, it would for ever."""
+    request = http.request
+
+    async def releasing(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return await request(*args, **kwargs)
+        except asyncio.CancelledError:
+            if http._global_over:  # It is made at login.
+                http._global_over.set()  # If the limit still stands, the next request is told so.
+            raise
+
+    http.request = releasing  # type: ignore[method-assign]
 
 
 @asynccontextmanager

@@ -13,10 +13,12 @@ class Fault:
     times: float = 1
     code: int = 0
     retry_after_s: float = 0.02
+    is_global: bool = False
 
     def reply(self):
         if self.status == 429:
-            return {"message": "You are being rate limited.", "retry_after": self.retry_after_s, "global": False}
+            wait = {"retry_after": self.retry_after_s, "global": self.is_global}
+            return {"message": "You are being rate limited.", **wait}
         return {"message": "Injected by the test", "code": self.code}
 
 

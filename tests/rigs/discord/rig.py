@@ -113,7 +113,7 @@ class DiscordRig:
         return [request for request in self.requests if fnmatchcase(request.route, route)]
 
     def fail(self, route, status, **options):
-        """Fails the next request that matches. The options are `stored`, `times`, `code` and `retry_after_s`."""
+        """Fails the next request that matches. The options are the fields of `Fault`."""
         fault = Fault(route, status, **options)
         self.rest.faults.planned.append(fault)
         return fault
