@@ -9,6 +9,7 @@ from http import HTTPStatus
 from typing import Any
 
 import aiohttp
+from yarl import URL
 
 from tercet_tools.errors import InputError
 from tercet_tools.repositories.git import Git, GitFailed, with_git
@@ -20,6 +21,14 @@ MAX_ANSWER_BYTES = 2 * MIB
 MAX_DETAIL_CHARS = 200
 JSON, DIFF = "application/vnd.github+json", "application/vnd.github.diff"
 ACCESS = "The token needs write access to the repository's contents and pull requests"
+MOVED = (HTTPStatus.MOVED_PERMANENTLY, HTTPStatus.TEMPORARY_REDIRECT)
+
+
+class Limited(GitFailed):
+    """Without a token GitHub takes 60 calls an hour. Its own words are not passed on: they hold our address."""
+
+    def __init__(self) -> None:
+        super().__init__("GitHub takes no more requests from me for now, at most for an hour")
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,8 @@ def takes_pulls(github: GitHub, repository: Repository) -> bool:
 
 async def pull_diff(github: GitHub, name: str, number: str) -> bytes:
     status, content = await _call(github, "GET", f"{name}/pulls/{number}", {"Accept": DIFF})
+    if status == HTTPStatus.NOT_ACCEPTABLE:
+        raise GitFailed("GitHub gives no diff of over 300 files or 20,000 lines")
     if status != HTTPStatus.OK:
         raise GitFailed(f"GitHub answered with HTTP {status} when asked for the diff")
     return content
@@ -75,6 +86,8 @@ async def open_draft(github: GitHub, proposal: Proposal) -> int:
         # Two managers may press at once.
         raced = await find() if status == HTTPStatus.UNPROCESSABLE_ENTITY else None
         return raced or int(_read(status, content)["number"])
+    except Limited as error:
+        raise InputError(f"No pull request was opened on {name}: {error}. Press again later.") from error
     except GitFailed as error:
         said = str(error).replace(token, "")
         raise InputError(f"No pull request was opened on {name}: {said}. {ACCESS}. You can press again.") from error
@@ -94,19 +107,30 @@ def _push(proposal: Proposal, git: Git) -> None:
 
 async def _call(github: GitHub, method: str, path: str, headers: dict[str, str], **more: Any) -> tuple[int, bytes]:
     headers = {"User-Agent": "Tercet", "X-GitHub-Api-Version": "2022-11-28", **headers}
-    content = bytearray()
     try:
-        async with (
-            aiohttp.ClientSession(headers=headers, timeout=aiohttp.ClientTimeout(API_TIMEOUT_S)) as session,
-            session.request(method, f"{github.api_url}/repos/{path}", allow_redirects=False, **more) as response,
-        ):
-            async for chunk in response.content.iter_any():
-                content += chunk
-                if len(content) > MAX_ANSWER_BYTES:
-                    raise GitFailed(f"GitHub's answer has over {MAX_ANSWER_BYTES // MIB} MiB")
-            return response.status, bytes(content)
+        async with aiohttp.ClientSession(headers=headers, timeout=aiohttp.ClientTimeout(API_TIMEOUT_S)) as session:
+            request = partial(session.request, method, allow_redirects=False, **more)
+            response = await request(f"{github.api_url}/repos/{path}")
+            # A repository that was renamed. No other redirect is followed, least of all with the token.
+            moved = response.headers.get("Location", "")
+            if response.status in MOVED and moved.startswith(f"{github.api_url}/"):
+                response = await request(URL(moved).with_query(None))
+            content = await _content(response)
     except (aiohttp.ClientError, TimeoutError) as error:
         raise GitFailed("GitHub did not answer") from error
+    is_refused = response.status in (HTTPStatus.FORBIDDEN, HTTPStatus.TOO_MANY_REQUESTS)
+    if is_refused and b"rate limit" in content:
+        raise Limited
+    return response.status, content
+
+
+async def _content(response: aiohttp.ClientResponse) -> bytes:
+    content = bytearray()
+    async for chunk in response.content.iter_any():
+        content += chunk
+        if len(content) > MAX_ANSWER_BYTES:
+            raise GitFailed(f"GitHub's answer has over {MAX_ANSWER_BYTES // MIB} MiB")
+    return bytes(content)
 
 
 def _read(status: int, content: bytes) -> Any:
@@ -117,6 +141,8 @@ def _read(status: int, content: bytes) -> Any:
     if status in (HTTPStatus.OK, HTTPStatus.CREATED) and answer is not None:
         return answer
     match answer:
+        case {"errors": [{"field": str(field), "code": "invalid"}, *_]}:  # As when the base branch has been deleted.
+            raise GitFailed(f"GitHub answered with HTTP {status} (its {field[:MAX_DETAIL_CHARS]} is invalid)")
         case {"errors": [{"message": str(detail)}, *_]} | {"message": str(detail)}:
             raise GitFailed(f"GitHub answered with HTTP {status} ({detail[:MAX_DETAIL_CHARS]})")
     raise GitFailed(f"GitHub answered with HTTP {status}")
