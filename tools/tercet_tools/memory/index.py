@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from urllib.parse import urlsplit
 
 from qdrant_client import QdrantClient, models
 from qdrant_client.common.client_exceptions import QdrantException
@@ -27,6 +28,7 @@ REST_S = 60  # After a time-out. All searches share one thread, so each would wa
 UPSERT_POINTS = 128
 KINDS_QUERIED_APART = 2
 HNSW_LINKS = 16
+PREFIX = "tercet-"
 DENSE, SPARSE = "meaning", "keywords"
 FUSION_WEIGHTS = {SPARSE: 1.0, DENSE: 0.5}
 
@@ -44,7 +46,7 @@ class Index:
         name = embedder.name if embedder else None
         shelf = self._shelves.get(server)
         with self._answering():
-            if not shelf or shelf.embedder != name or not self._client.collection_exists(shelf.collection):
+            if not shelf or shelf.embedder != name or self._is_lost(server, shelf):
                 self.unload(server)
                 shelf = Shelf(_shared_collection(name) if self._shared else uuid.uuid4().hex, name)
                 self._create(shelf.collection, embedder)
@@ -56,7 +58,8 @@ class Index:
         shelf = self._shelf(server)
         if gone := [_point_id(server, stored.note.id) for stored in changes if stored.forgotten]:
             with self._answering():
-                self._client.delete(shelf.collection, models.PointIdsList(points=[*gone]))
+                for collection in self._all_collections() if self._shared else [shelf.collection]:
+                    self._client.delete(collection, models.PointIdsList(points=[*gone]))
         for stored in changes:
             shelf.apply(stored)
 
@@ -111,6 +114,19 @@ class Index:
 
     def close(self) -> None:
         self._client.close()
+
+    def _is_lost(self, server: str, shelf: Shelf) -> bool:
+        """After a Qdrant server has lost its data, a search for another tenant makes the collection again, empty."""
+        if not self._client.collection_exists(shelf.collection):
+            return True
+        if not (self._shared and shelf.notes):
+            return False
+        own = models.Filter(must=[_of_server(server)])
+        return not self._client.scroll(shelf.collection, own, limit=1, with_payload=False)[0]
+
+    def _all_collections(self) -> list[str]:
+        """Each embedder has one, and so have keywords alone, which serve while an embedder is downloading."""
+        return [each.name for each in self._client.get_collections().collections if each.name.startswith(PREFIX)]
 
     def _fused(
         self, collection: str, ways: dict[str, models.VectorInput], filters: Sequence[tuple[models.Filter, int]]
@@ -172,17 +188,24 @@ class Index:
             raise _unusable(TimeoutError(f"it gave no answer within {SERVER_TIMEOUT_S} s"))
         try:
             yield
-        except (ApiException, QdrantException) as error:
+        except (ApiException, QdrantException, json.JSONDecodeError) as error:
             if time.monotonic() - started >= SERVER_TIMEOUT_S:
                 self._resting_until = time.monotonic() + REST_S
             raise _unusable(error) from error
 
 
-def connect(url: str | None) -> Index:
+def connect(url: str | None, key: str | None = None) -> Index:
     if not url:
         return Index(QdrantClient(":memory:"), shared=False)
     try:
-        return Index(QdrantClient(url=url, timeout=SERVER_TIMEOUT_S, check_compatibility=False), shared=True)
+        client = QdrantClient(
+            url=url,
+            port=443 if urlsplit(url).scheme == "https" else 6333,  # For a URL with none. The client would take 6333.
+            headers={"api-key": key} if key else None,  # As `api_key`, it would warn on every private network.
+            timeout=SERVER_TIMEOUT_S,
+            check_compatibility=False,
+        )
+        return Index(client, shared=True)
     except ValueError as error:
         raise _unusable(error) from error
 
@@ -198,15 +221,17 @@ def _by_kind(scopes: Sequence[Scope], shelf: Shelf) -> list[list[Scope]]:
 
 
 def _unusable(error: Exception) -> ServiceError:
+    fix = "Start it, correct TERCET_QDRANT_URL, or unset that to keep the index in this process."
+    if getattr(error, "status_code", None) in (401, 403):
+        fix = "Set TERCET_QDRANT_API_KEY to a key that may read, write and make collections."
     return ServiceError(
-        f"The Qdrant server could not be used: {' '.join(str(error).split())}. "
-        "Start it, correct TERCET_QDRANT_URL, or unset that to keep the index in this process.",
+        f"The Qdrant server could not be used: {' '.join(str(error).split())}. {fix}",
         public="The team's memory is not available at the moment.",
     )
 
 
 def _shared_collection(embedder: str | None) -> str:
-    return "tercet-" + re.sub(r"\W+", "-", embedder or "keywords").lower()
+    return PREFIX + re.sub(r"\W+", "-", embedder or "keywords").lower()
 
 
 def _of_server(server: str) -> models.FieldCondition:
