@@ -139,7 +139,15 @@ async def test_a_damaged_file_is_named(open_model, tmp_path):
         await open_model(name=str(tmp_path / "m.gguf"))
 
 
+async def test_a_missing_system_library_is_not_blamed_on_the_file(open_model, tmp_path, monkeypatch):
+    (tmp_path / "m.gguf").write_bytes(WEIGHTS)
+    (tmp_path / "xllamacpp.py").write_text("raise ImportError('libgomp.so.1: cannot open shared object file')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(ModelError, match="apt install libgomp1"):
+        await open_model(name=str(tmp_path / "m.gguf"))
+
+
 async def test_a_missing_extra_gives_the_command_that_adds_it(open_model, monkeypatch):
     monkeypatch.setattr(host, "EXTRA_MODULES", ("no_such_module",))
-    with pytest.raises(ModelError, match=r"pip install .*\[embedded\]"):
+    with pytest.raises(ModelError, match="deploy/setup embedded"):
         await open_model()

@@ -107,7 +107,8 @@ async def test_every_word_for_an_unfinished_reply_counts_as_cut_off(server, conn
 async def test_hidden_reasoning_is_charged_and_gets_room_from_then_on(server, connect, meter, spent):
     gateway = await connect(server.replies(spent, spent, "42"), context_tokens=100_000)
     assert (await gateway.ask("", "hi", max_tokens=16)).cut_off
-    assert (await gateway.ask("", "hi", max_tokens=16)).text == "42"
+    assert (await gateway.ask("", "hi", max_tokens=16, temperature=0)).text == "42"
+    assert "temperature" not in server.requests[-1].body
     assert (meter.settled[0].completion_tokens, server.requests[-1].body["max_tokens"]) == (16, 16 + REASONING_TOKENS)
 
 

@@ -52,7 +52,8 @@ _TOO_LONG = re.compile(r"context[_ ](length|size|window)|(prompt|input) is too l
 _BAD_KEY = re.compile(r"api[_ -]?key", re.I)
 _NO_MODEL = re.compile(
     r"model_not_found|(invalid|unknown|valid|no such) model|^model: |"
-    r"\bmodels?\b.{0,120}(not found|not exist|not available)|no endpoints found|only supported in v1/responses|not a chat model",
+    r"\bmodels?\b.{0,120}(not found|not exist|not available)|no endpoints found|"
+    r"only supported in v1/responses|not a chat model",
     re.I,
 )
 _FLAGGED = re.compile(r"moderation|flagged|guardrail", re.I)

@@ -40,6 +40,8 @@ class Quirks:
         """The call as this server takes it, with the limit on the reply among its options."""
         most = min(call.max_tokens, self.max_reply_tokens or call.max_tokens)
         options = {name: value for name, value in call.options.items() if name not in self.refused}
+        if self.reasons and options.get("temperature") == 0:
+            del options["temperature"]  # Greedy reasoning is apt to go round in circles, as Qwen's makers warn.
         options[NEW_LIMIT if LIMIT in self.refused else LIMIT] = most
         if "tools" in self.refused:
             call = replace(call, tools=())

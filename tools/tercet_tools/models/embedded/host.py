@@ -6,6 +6,7 @@ from pathlib import Path
 
 from filelock import AsyncFileLock, FileLock, Timeout
 
+from tercet_tools.extras import install_command
 from tercet_tools.models.clients import Client, connect
 from tercet_tools.models.discovery import discover
 from tercet_tools.models.embedded.children import Child
@@ -59,7 +60,7 @@ class Host:
 
     def _prepare(self) -> None:
         if not all(map(find_spec, EXTRA_MODULES)):
-            command = "`pip install -e '.[embedded]'` in Tercet's folder"
+            command = f"`{install_command('embedded')}`"
             raise ModelError("setup", f"The embedded model is not installed. Run {command}. {ELSEWHERE}")
         (self._folder / "servers").mkdir(mode=0o700, parents=True, exist_ok=True)
 

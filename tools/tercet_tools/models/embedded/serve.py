@@ -3,23 +3,30 @@
 import os
 import secrets
 from collections.abc import Callable
+from typing import Any
 
 import psutil
-import xllamacpp
 from filelock import FileLock
 
 from tercet_tools.models.embedded.children import run_as_child
+from tercet_tools.models.embedded.choices import ELSEWHERE
 from tercet_tools.models.embedded.orders import Address, ServeOrder
 from tercet_tools.models.embedded.room import PROMPT_CACHE_MIB
+from tercet_tools.models.faults import ModelError
 
 _held: list[object] = []  # The lock and the server each end when nothing refers to them.
 
 
 def serve(order: ServeOrder, _say: Callable[[str], None]) -> str:
+    try:
+        import xllamacpp
+    except ImportError as error:  # Its wheel needs the system's OpenMP library.
+        fix = "On Debian or Ubuntu, run `sudo apt install libgomp1`."
+        raise ModelError("setup", f"llama.cpp could not start ({error}). {fix} {ELSEWHERE}") from error
     lock = FileLock(order.file("lock"))
     lock.acquire()
     key = secrets.token_urlsafe()
-    server = xllamacpp.Server(_parameters(order, key))
+    server = xllamacpp.Server(_filled(xllamacpp.CommonParams(), order, key))
     _held.extend((lock, server))
     address = Address(url=f"{server.listening_address}/v1", key=key)
     unfinished = order.file("new")
@@ -29,8 +36,7 @@ def serve(order: ServeOrder, _say: Callable[[str], None]) -> str:
     return "ready"
 
 
-def _parameters(order: ServeOrder, key: str) -> xllamacpp.CommonParams:
-    parameters = xllamacpp.CommonParams()
+def _filled(parameters: Any, order: ServeOrder, key: str) -> Any:
     parameters.model.path = str(order.gguf)
     parameters.hostnames = ["127.0.0.1"]
     parameters.port = 0
