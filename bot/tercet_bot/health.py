@@ -23,6 +23,7 @@ from tercet_tools.sandbox.report import describe
 from tercet_tools.sandbox.sandbox import Sandbox
 from tercet_tools.store import schema
 from tercet_tools.store.database import Database
+from tercet_tools.toolbox.box import Toolbox
 from tercet_tools.values import Value
 
 log = logging.getLogger(__name__)
@@ -49,6 +50,7 @@ async def examine(app: App) -> list[Finding]:
         bounded("sandbox", check_sandbox(tools.sandbox), settings),
         bounded("memory", check_memory(settings, tools.memory), settings),
         bounded("database", check_database(settings, app.database), settings),
+        *(bounded(f"service {name}", check_service(tools.toolbox, name), settings) for name in settings.services),
     )
     return list(findings)
 
@@ -115,6 +117,13 @@ async def check_memory(settings: Settings, memory: Memory) -> Finding:
     as_asked = by_meaning or settings.embedder.lower() in ("", "none")
     public = f"Notes are searched by keywords {'and by meaning' if by_meaning else 'only'}."
     return Finding(name="memory", state="ok" if as_asked else "warning", text=text, public=public)
+
+
+async def check_service(toolbox: Toolbox, name: str) -> Finding:
+    text, slips = await toolbox.check(name)
+    return Finding(
+        name=f"service {name}", state="warning" if slips else "ok", text=" ".join([text, *slips]), public=text
+    )
 
 
 async def check_database(settings: Settings, database: Database) -> Finding:

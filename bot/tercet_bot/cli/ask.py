@@ -15,7 +15,7 @@ from tercet_bot.jobs.store import MAX_REQUEST_CHARS
 from tercet_bot.jobs.transcript import spend_line, summary
 from tercet_bot.settings import Settings
 from tercet_roles.effort import EffortName
-from tercet_roles.request import Request
+from tercet_roles.request import Request, left_open
 from tercet_roles.result import Result
 from tercet_tools.errors import InputError, ServiceError
 from tercet_tools.excerpts import excerpt
@@ -32,8 +32,8 @@ def ask(
     settings: Settings,
     text: str,
     paths: Sequence[Path],
-    team: str,
-    effort: EffortName,
+    team: str | None,
+    effort: EffortName | None,
     out: Path | None,
     *,
     as_json: bool,
@@ -48,8 +48,7 @@ def ask(
         text=text,
         author=AUTHOR,
         place=TERMINAL,
-        team=team,
-        effort=effort,
+        **left_open(team, effort),
         files=upload.files,
         originals=upload.originals,
         repository=upload.repository,

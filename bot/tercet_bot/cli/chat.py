@@ -13,8 +13,8 @@ from tercet_bot.cli.output import say
 from tercet_bot.cli.terminal import AUTHOR, Terminal, open_terminal
 from tercet_bot.jobs.follow_ups import follow_up
 from tercet_bot.settings import Settings
-from tercet_roles.request import DEFAULT_TEAM, Request
-from tercet_roles.small_talk import is_thanks
+from tercet_roles.request import Request, left_open
+from tercet_roles.small_talk import is_thanks, reply_to_small_talk
 from tercet_tools.errors import InputError
 from tercet_tools.place import TERMINAL
 from tercet_tools.uploads import decode
@@ -28,24 +28,28 @@ Each message follows up on the last. /new starts afresh, /team NAME does so with
 def chat(settings: Settings) -> None:
     say(GREETING, err=True)
     last: str | None = None
-    team = DEFAULT_TEAM
+    team: str | None = None
     with open_terminal(settings) as terminal:
         while (text := _read()) not in (None, "/quit", "/exit"):
             if text == "/new":
                 last = None
             elif text and (chosen := re.fullmatch(r"/team(?: +(\S+))?", text)):
                 teams = terminal.app.tools.library.teams
-                team, last = (chosen[1], None) if chosen[1] in teams else (team, last)
-                say(f"The team is {team}. Choose from: {', '.join(sorted(teams))}.", err=True)
+                if chosen[1] in (*teams, "auto"):
+                    team, last = None if chosen[1] == "auto" else chosen[1], None
+                choices = ", ".join(["auto", *sorted(teams)])
+                say(f"The team is {team or 'chosen by each request'}. Choose from: {choices}.", err=True)
             elif text and re.fullmatch(r"/\w+", text):
                 say(GREETING, err=True)
+            elif text and (reply := reply_to_small_talk(text)):
+                say(reply.replace("`/help` has examples.", "").strip(), err=True)
             elif text and not is_thanks(text):
                 last = _work(terminal, text, team, last)
 
 
-def _work(terminal: Terminal, text: str, team: str, last: str | None) -> str | None:
+def _work(terminal: Terminal, text: str, team: str | None, last: str | None) -> str | None:
     """Returns the job that the next message follows up on."""
-    request = Request(text=text, author=AUTHOR, place=TERMINAL, team=team, attended=sys.stdin.isatty())
+    request = Request(text=text, author=AUTHOR, place=TERMINAL, attended=sys.stdin.isatty(), **left_open(team, None))
     try:
         request = terminal.wait_for(with_repository(terminal.app.settings, request))
         if last:

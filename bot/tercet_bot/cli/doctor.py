@@ -3,7 +3,8 @@
 import asyncio
 import platform
 import textwrap
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 from importlib.metadata import version
 
 from sqlalchemy import make_url
@@ -27,6 +28,7 @@ from tercet_tools.models.catalog import Models
 from tercet_tools.redaction import Redactor
 from tercet_tools.sandbox.sandbox import open_sandbox
 from tercet_tools.store.database import Database
+from tercet_tools.toolbox.box import Toolbox
 
 MAX_SERVERS_SHOWN = 10  # Reading one's permissions takes two requests.
 STATE_CHARS, NAME_CHARS = 9, 13
@@ -72,11 +74,13 @@ def _sum_up(findings: list[Finding]) -> int:
 
 def show(finding: Finding) -> None:
     text = textwrap.indent(finding.text, " " * (STATE_CHARS + NAME_CHARS)).lstrip()
-    say(f"{finding.state:<{STATE_CHARS}}{finding.name:<{NAME_CHARS}}{text}", fg=COLOURS[finding.state])
+    say(f"{finding.state:<{STATE_CHARS}}{finding.name:<{NAME_CHARS - 1}} {text}", fg=COLOURS[finding.state])
 
 
 async def _show_all(settings: Settings) -> list[Finding]:
+    checks: dict[str, Callable[[Settings], Awaitable[Finding]]]
     checks = {"model": try_model, "sandbox": _sandbox, "memory": _memory, "database": _database, "teams": _teams}
+    checks |= {f"service {name}": partial(_service, name) for name in settings.services}
     running = [asyncio.create_task(health.bounded(name, check(settings), settings)) for name, check in checks.items()]
 
     async def in_order() -> AsyncIterator[Finding]:
@@ -198,8 +202,13 @@ async def _database(settings: Settings) -> Finding:
         return await health.check_database(settings, database)
 
 
+async def _service(name: str, settings: Settings) -> Finding:
+    async with Toolbox(settings.grants, settings.home) as toolbox:
+        return await health.check_service(toolbox, name)
+
+
 async def _teams(settings: Settings) -> Finding:
-    await asyncio.to_thread(load_library, settings.home)
+    await asyncio.to_thread(load_library, settings.home, grants=settings.grants)
     return _found("teams", "ok", "The files of all roles and teams can be read.")
 
 

@@ -17,6 +17,8 @@ from tercet_bot.jobs.transcript import title
 from tercet_bot.settings import Settings
 from tercet_roles.artifacts import Standing, Words
 from tercet_roles.events import Asked, Event, Published, Working
+from tercet_roles.handoffs.agenda import Agenda
+from tercet_roles.handoffs.call import Called
 from tercet_roles.request import Answer, Entry, Request, Steer, Stop
 from tercet_roles.result import Result
 from tercet_roles.wording import counted, one_line
@@ -46,8 +48,12 @@ class Terminal:
         """Ctrl-C stops the job, and what exists is still delivered. The same request resumes an interrupted job."""
         jobs = self.app.jobs
         self.app.tools.library.team(request.team)
+        unrouted = request.model_dump(include={"open", *request.open})  # The stored one holds what routing chose.
         for record in self._unfinished():
-            if record.request.text == request.text and self.wait_for(jobs.request(record)) == request:
+            if (
+                record.request.text == request.text
+                and self.wait_for(jobs.request(record)).model_copy(update=unrouted) == request
+            ):
                 with suppress(Taken):
                     return self._see_through(record.id, attended=request.attended)
         return self._see_through(self.wait_for(jobs.submit(request)) or "", attended=request.attended)
@@ -128,9 +134,13 @@ def _show(event: Event) -> None:
                 which = f"the best of {drafts} drafts" if drafts > 1 else "the draft"
                 say(f"Sandbox: {which} passes {passed} of {counted(checks, 'check')}.", err=True, bold=True)
                 _aside(artifact.text)
+            case Called() as called:
+                _aside(f"{called.tool} {one_line(called.asked, 100)} → {one_line(called.outcome, 100)}")
+            case _ if artifact.kind == "route":
+                say(artifact.text, err=True, bold=True)
             case _ if artifact.kind == "note":
                 say(f"Recalled: {one_line(artifact.text, 100)}", err=True, dim=True)
-            case None if artifact.role and artifact.kind != "answer":
+            case None | Agenda() if artifact.role and artifact.kind != "answer":
                 _aside(artifact.text)
 
 

@@ -27,10 +27,21 @@ def test_files_are_read_as_people_save_them(home, tmp_path, encoding):
     assert (settings.api_key.get_secret_value(), settings.servers, settings.dms) == ("a$b", (1, 2), True)
 
 
-def test_a_misspelt_variable_gets_a_hint(home, monkeypatch, caplog):
-    monkeypatch.setenv("TERCET_MODLE", "x")
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("TERCET_MODLE", "TERCET_MODEL"),
+        ("TERCT_SERVERS", "TERCET_SERVERS"),
+        ("tercet_servers", "TERCET_SERVERS"),
+        ("DISCORD_BOT_TOKEN", "DISCORD_TOKEN"),
+        ("TERCET_DISCORD_TOKEN", "DISCORD_TOKEN"),
+    ],
+)
+def test_a_misspelt_variable_gets_a_hint_and_another_programs_gets_none(home, monkeypatch, caplog, name, meant):
+    monkeypatch.setenv(name, "x")
+    monkeypatch.setenv("DISCORD_WEBHOOK", "x")
     load_settings()
-    assert "Did you mean TERCET_MODEL?" in caplog.text
+    assert caplog.messages == [f"{name} is no setting, and is ignored. Did you mean {meant}?"]
 
 
 @pytest.mark.parametrize(
@@ -62,9 +73,42 @@ async def test_a_bad_setting_exits_2_with_its_name_and_without_its_value(home, m
         ('modle = "x"', "Did you mean model?"),
         ("job_tokens = 0", "job_tokens in"),
         ("[models.big]\nsize = 1", "models.big.size"),
+        ('[models.big]\nbase_ulr = "x"', "Did you mean base_url?"),
+        ('TERCET_MODEL = "x"', "Did you mean model?"),
     ],
 )
 async def test_a_mistake_in_the_toml_file_exits_2_and_is_named(home, text, named):
     (home / "tercet.toml").write_text(text)
     ran = await invoke("jobs", "list")
     assert (ran.returncode, named in ran.stderr, "tercet.toml" in ran.stderr) == (2, True, True)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        r"TERCET_FALLBACK_MODEL=C:\new\tiny.gguf",
+        r'TERCET_FALLBACK_MODEL="C:\new\tiny.gguf"',
+        r'TERCET_FALLBACK_MODEL="C:\\new\\tiny.gguf"  # escaped',
+        r"SET TERCET_FALLBACK_MODEL=C:\new\tiny.gguf  ",
+        r'$env:TERCET_FALLBACK_MODEL = "C:\new\tiny.gguf"',
+        r"TERCET_FALLBACK_MODEL=“C:\new\tiny.gguf”",
+        r"TERCET_FALLBACK_MODEL=‘C:\new\tiny.gguf’",
+        "\ufeffTERCET_FALLBACK_MODEL\xa0=\xa0C:\\new\\tiny.gguf\u200b",
+    ],
+)
+def test_a_line_may_be_written_as_on_windows_or_pasted_from_a_page(home, tmp_path, caplog, line):
+    (tmp_path / ".env").write_text(f"another program's line\n{line}\n# TERCET_DMS: off\n")
+    assert (load_settings().fallback_model, caplog.text) == (r"C:\new\tiny.gguf", "")
+
+
+@pytest.mark.parametrize("line", ["TERCET_API_KEY: sk-secret", "TERCET_API_KEY:sk-secret", 'TERCET_API_KEY="sk-secret'])
+async def test_a_line_that_makes_no_sense_is_named_without_its_value(home, line):
+    (home / ".env").write_text(f"# Mine\n\n{line}\n")
+    ran = await invoke("jobs", "list")
+    assert (ran.returncode, "line 3 of" in ran.stderr, "sk-secret" in ran.stderr) == (2, True, False)
+
+
+def test_the_ending_that_notepad_adds_is_pointed_out(home, tmp_path, caplog):
+    (tmp_path / ".env.txt").write_text("TERCET_DMS=true")
+    load_settings()
+    assert ".env.txt is not read" in caplog.text

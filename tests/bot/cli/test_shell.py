@@ -13,13 +13,13 @@ from tests.rigs.command import invoke
 TERCET = Path(sys.executable).with_name("tercet")
 
 
-def run(*command, **variables):
-    return subprocess.run(command, env=os.environ | variables, capture_output=True, check=True)
+def run(*command, stdout=subprocess.PIPE, **variables):
+    return subprocess.run(command, env=os.environ | variables, stdout=stdout, stderr=subprocess.PIPE)
 
 
 def test_help_and_version_load_no_library_but_click(environment):
     imports = run(TERCET, "ask", "--help", PYTHONPROFILEIMPORTTIME="1").stderr.decode()
-    loaded = set(re.findall(r"\| +(\w+)", imports.partition("| site\n")[2]))
+    loaded = set(re.findall(r"\| +([a-zA-Z]\w*)", imports.partition("| site\n")[2]))
     assert {"click", "tercet_bot"} <= loaded - sys.stdlib_module_names <= {"click", "tercet_bot", "tercet_tools", "org"}
     assert run(TERCET, "--version").stdout.decode() == f"tercet, version {version('tercet')}\n"
 
@@ -42,7 +42,7 @@ def test_only_a_terminal_gets_colour_and_no_color_takes_it_away(monkeypatch):
     def on_a_terminal(**variables):
         ours, theirs = pty.openpty()
         with open(ours, "rb", 0) as screen, open(theirs, "wb") as terminal:  # noqa: PTH123
-            subprocess.run(command, env=os.environ | variables, stdout=terminal, check=True)
+            run(*command, stdout=terminal, **variables).check_returncode()
             return screen.readline()
 
     assert b"\x1b[32m" in on_a_terminal()
@@ -50,13 +50,13 @@ def test_only_a_terminal_gets_colour_and_no_color_takes_it_away(monkeypatch):
     assert run(*command).stdout == b"passed\n"
 
 
-def test_a_pipe_that_lacks_a_character_or_closes_early_gets_no_traceback(environment):
-    run(TERCET, "memory", "add", "Tea is 茶")
+async def test_a_pipe_that_lacks_a_character_or_closes_early_gets_no_traceback(environment):
+    await invoke("memory", "add", "Tea is 茶")
     assert run(TERCET, "memory", "list", PYTHONIOENCODING="cp1252").stdout.endswith(b"Tea is ?\n")
     reader, writer = os.pipe()
     os.close(reader)
     with os.fdopen(writer) as closed:
-        assert subprocess.run([TERCET, "--help"], stdout=closed, stderr=subprocess.PIPE).stderr == b""
+        assert run(TERCET, "--help", stdout=closed).stderr == b""
 
 
 async def test_a_misspelt_command_or_flag_gets_the_nearest(environment):

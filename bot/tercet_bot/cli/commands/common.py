@@ -31,6 +31,8 @@ def complete_team(_context: click.Context, _option: click.Parameter, typed: str)
     from tercet_roles.library import load_library
 
     try:
-        return sorted(team for team in load_library(load_settings().home).teams if team.startswith(typed))
+        settings = load_settings()
+        teams = load_library(settings.home, grants=settings.grants).teams
     except TercetError:  # The command itself will say why.
         return []
+    return sorted(team for team in teams if team.startswith(typed))

@@ -16,23 +16,19 @@ from tercet_tools.errors import InputError
 @click.option("--file", "files", multiple=True, type=PATH, metavar="PATH", help="A file for the team. Repeatable.")
 @click.option(
     "--team",
-    default="code",
-    show_default=True,
     metavar="NAME",
     shell_complete=complete_team,
-    help="The team that does the work.",
+    help="The team that does the work.  [default: chosen by the request]",
 )
 @click.option(
     "--effort",
     type=click.Choice(["quick", "normal", "deep"]),
-    default="normal",
-    show_default=True,
-    help="How hard it tries.",
+    help="How hard it tries.  [default: normal, unless the request says]",
 )
-@click.option("--out", type=PATH, metavar="DIR", help="Where the files go.  [default: tercet-out/<job>]")
+@click.option("--out", type=PATH, metavar="DIR", help="Where the files go.  [default: tercet-out/JOB]")
 @json_flag
 def ask(
-    text: str, resume: bool, files: tuple[Path, ...], team: str, effort: Any, out: Path | None, as_json: bool
+    text: str, resume: bool, files: tuple[Path, ...], team: str | None, effort: Any, out: Path | None, as_json: bool
 ) -> None:
     """Run one job. With - as TEXT, the request is read from standard input."""
     settings = read_settings()
