@@ -163,8 +163,8 @@ async def test_a_failed_search_tells_the_operator_the_fix_and_members_no_more(si
 async def test_pages_that_are_read_together_share_the_room(site):
     site.pages["/long"] = "word\n\f\n" * 50_000
     tool = web_tools(WebSearch(searxng_url=site.url))["read_page"](None)
-    more = ["http://inside.test/", "http://site.test/"]
-    long, refused, short = pages_in(await tool.run(tool.arguments(url="http://site.test/long", more=more)))
+    links = "http://site.test/long http://inside.test/ http://site.test/"
+    long, refused, short = pages_in(await tool.run(tool.arguments(url=links)))
     assert refused == "http://inside.test/ was not read: it leads to a private address."
     assert short == Page("site.test", "http://site.test/", "public")
     assert len(long.text.removesuffix(f"\n{CUT}")) == MAX_TEXT_CHARS - len("public")

@@ -98,18 +98,22 @@ class Citing:
 
 
 def matching(sentence: str, quotations: Sequence[Quotation], asked: str) -> list[Quotation]:
-    """The one or two quotations that hold most of what the sentence adds to the question, and all its names."""
+    """The one or two quotations that hold most of what the sentence adds to the question, and its names and figures.
+
+    They must hold what it repeats of the question too: a page that has the year may not say "born".
+    """
     if sentence.endswith(("?", "？")):
         return []
     given, said = set(terms(asked)), set(terms(sentence))
-    new, names = said - given or said, set(terms(" ".join(_NAME.findall(sentence)))) - given
+    new = said - given or said
+    needed = set(terms(" ".join(_NAME.findall(sentence)))) ^ (said & given)  # A name from the question may be an "it".
     held = {each: said.intersection(terms(each.text)) for each in quotations}
     alike = [each for each in quotations if _NEGATION.search(each.text) or not _NEGATION.search(sentence)]
     closest = sorted((each for each in alike if held[each]), key=lambda each: -len(held[each]))
     for group in (*combinations(closest, 1), *combinations(closest[:4], 2)):
         covered = set().union(*(held[each] for each in group))
         known = " ".join([asked, *(each.text for each in group)])
-        if len(new & covered) >= MIN_MATCH * len(new) and names <= covered and _figures(sentence) <= _figures(known):
+        if len(new & covered) >= MIN_MATCH * len(new) and needed <= covered and _figures(sentence) <= _figures(known):
             return list(group)
     return []
 

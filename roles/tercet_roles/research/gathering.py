@@ -16,11 +16,12 @@ from tercet_tools.toolbox.tool import Used
 from tercet_tools.web.links import find_links
 from tercet_tools.web.pages import Page
 from tercet_tools.web.searching import Hit
-from tercet_tools.web.tools import CUT, HITS, pages_in
+from tercet_tools.web.tools import CUT, hits_in, pages_in
 
 MAX_PAGES = {"quick": 2, "normal": 3, "deep": 4}  # For one query.
 MAX_LINKS = 3
 MAX_NOTES = 4
+QUOTED_KINDS = ("fact", "document")  # What people have written. What a model noted of earlier jobs is no source.
 MAX_FILE_CHARS = 1_000_000  # Of all files together.
 WEB_OFF = "Web search is off, so the team could look only in attached files and in memory."
 
@@ -42,13 +43,13 @@ class Gathered:
     async def search(self, query: str) -> None:
         if used := await self._call("web_search", {"query": query}):
             if used.worked:
-                self.hits = HITS.validate_json(used.result)
+                self.hits = hits_in(used.result)
             else:
                 await self.turn.notice(used.result.removeprefix("Error: "))
 
     async def read(self, links: Sequence[str], *, are_named: bool = False) -> None:
         """The person hears why a link that they named was not read. Other pages are only among the calls."""
-        if not links or not (used := await self._call("read_page", {"url": links[0], "more": list(links[1:])})):
+        if not links or not (used := await self._call("read_page", {"url": " ".join(links)})):
             return
         self.fetched.append(tuple(links))
         for link, page in zip(links, pages_in(used.result), strict=False):
@@ -57,26 +58,23 @@ class Gathered:
             if are_named and (isinstance(page, str) or page.text.endswith(CUT)):
                 await self.turn.notice(page if isinstance(page, str) else f"Only the start of {link} was read.")
 
-    async def _call(self, tool: str, arguments: dict[str, object]) -> Used | None:
+    async def _call(self, tool: str, arguments: dict[str, str]) -> Used | None:
         """The step is named for its arguments and not for the turn, so a later turn gets it from the journal."""
         if not self.loop.has(tool):
             return None
         journal = replace(self.turn.job.journal, path="/web")
         name = hashlib.sha256(str(arguments).encode()).hexdigest()[:16]
-        used = await self.loop.call(journal, name, tool, {key: value for key, value in arguments.items() if value})
+        used = await self.loop.call(journal, name, tool, arguments)
         self.refused |= used.declined
         return None if used.declined else used
 
 
 async def gather(turn: Turn, inquiry: Inquiry, query: str, question: str) -> Gathered:
     """All pages read so far are among the sources. `query` may be the address of a search result."""
-    found, brief, most = (
-        Gathered(turn, await equip(turn), inquiry.refused),
-        turn.brief,
-        MAX_PAGES[turn.job.request.effort],
-    )
-    for links in inquiry.fetched:
-        await found.read(links)
+    found = Gathered(turn, await equip(turn), inquiry.refused)
+    brief, most = turn.brief, MAX_PAGES[turn.job.request.effort]
+    for earlier in inquiry.fetched:
+        await found.read(earlier)
     if not found.loop.has("web_search"):
         await turn.notice(WEB_OFF)
     if not found.refused:
@@ -100,11 +98,10 @@ async def gather(turn: Turn, inquiry: Inquiry, query: str, question: str) -> Gat
 
 
 async def _recall(turn: Turn, query: str) -> list[Note]:
-    """Only what people have written. What a model noted of earlier jobs is no source."""
     request = turn.job.request
     try:
         return await turn.job.tools.memory.recall(
-            request.place, query, limit=MAX_NOTES, kinds=("fact", "document"), member=request.author
+            request.place, query, limit=MAX_NOTES, kinds=QUOTED_KINDS, member=request.author
         )
     except ServiceError:
         await turn.notice("Memory could not be searched.")
@@ -113,7 +110,7 @@ async def _recall(turn: Turn, query: str) -> list[Note]:
 
 async def _files(turn: Turn) -> list[Source]:
     brief, room = turn.brief, MAX_FILE_CHARS
-    sources = [Source("The message that you pointed at", brief.request.quoted)]
+    sources = []
     for name, text in sorted(brief.files.items(), key=lambda each: len(each[1])):
         sources.append(Source(name, text[: max(room, 0)]))
         room -= len(text)

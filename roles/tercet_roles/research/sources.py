@@ -15,13 +15,13 @@ from tercet_tools.memory.splitting import split
 
 MIN_QUOTED_WORDS = 3
 MAX_QUOTATION_CHARS = 320
-MIN_SHARE = 1 / 3  # Of a query's terms, for code to quote a sentence.
+MIN_SHARE, ENOUGH_TERMS = 1 / 3, 3  # Of a query's terms, for code to quote a sentence.
 FULL_STOP = r"(?<!\b[A-Z])(?<!\b[DM][rs])(?<!\bSt)(?<!\bvs)(?<!\.[a-z])[.!?]"  # Not that of an initial or an "e.g."
 
 _TYPOGRAPHY = str.maketrans(dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("\u00ad\u200b\u200c\u200d\ufeff"))
 _WORD = re.compile(r"(?:(?<![\w)])-)?\d+(?:[.,]\d+)*|[^\W\d_]+(?:['’][^\W\d_]+)?|[^\w\s\"'“”„‘’«»「」*`]")
-_FOOTNOTE = re.compile(r"(?<=[.,;:)\s])(?:\[\d{1,3}\])+")
-_SENTENCE = re.compile(rf"\S.*?(?:{FULL_STOP}(?=\s++[^a-z])|[。！？]|(?=\n[^a-z])|\Z)", re.DOTALL)
+_FOOTNOTE = re.compile(r"(?<=[.,;\"”])(?:\[\d{1,3}\])+")
+_SENTENCE = re.compile(rf"\S.*?(?:{FULL_STOP}(?:\[\d+\])*+(?=\s++[^a-z])|[。！？]|(?=\n[^a-z])|\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ class Source:
         return wording_of(self.text)
 
     def quoted(self, words: str) -> Quotation:
-        return Quotation(text=one_line(words, MAX_QUOTATION_CHARS), title=self.title, url=self.url, note=self.note)
+        text = one_line(_FOOTNOTE.sub("", words), MAX_QUOTATION_CHARS)  # A footnote would pass for a citation.
+        return Quotation(text=text, title=self.title, url=self.url, note=self.note)
 
 
 @dataclass(frozen=True)
@@ -79,26 +80,30 @@ def ranked(sources: Sequence[Source], query: str, background: str) -> list[Passa
 
 
 def best_sentences(passages: Sequence[Passage], query: str) -> list[Quotation]:
-    """For a model that cannot quote. A sentence brings the next along, which may go on with "it" or "she"."""
+    """For a model that cannot quote. A sentence brings the next along, which may go on with "it" or "she".
+
+    With no query, the sentences come in their order.
+    """
     wanted, scored = set(terms(query)), []
     for passage in passages:
         lines = (each.strip() for each in _SENTENCE.findall(passage.text))
         sentences = [each for each in lines if is_long_enough(each) and not each.startswith(("#", "```"))]
+        wording = wording_of(passage.text)
         for sentence, following in zip(sentences, [*sentences[1:], ""], strict=False):
             both = f"{sentence} {following}"
-            fits = len(both) <= MAX_QUOTATION_CHARS and is_within(both, wording_of(passage.text))
-            words = both if fits else sentence
+            words = both if len(both) <= MAX_QUOTATION_CHARS and is_within(both, wording) else sentence
             own, shared = wanted.intersection(terms(sentence)), wanted.intersection(terms(words))
-            if own and len(shared) >= MIN_SHARE * len(wanted):
-                scored.append((len(own) + len(shared), sentence, passage.source.quoted(words)))
-    chosen: list[Quotation] = []
-    for _, sentence, quotation in sorted(scored, key=lambda each: -each[0]):
-        if not any(_overlap(sentence, quotation, each) for each in chosen):
-            chosen.append(quotation)
-    return chosen
+            if (own or not wanted) and len(shared) >= min(MIN_SHARE * len(wanted), ENOUGH_TERMS):
+                scored.append((2 * len(own) + len(shared), passage.source.quoted(words)))
+    return [quotation for _, quotation in sorted(scored, key=lambda each: -each[0])]
 
 
-def _overlap(sentence: str, quotation: Quotation, other: Quotation) -> bool:
-    start = one_line(sentence, MAX_QUOTATION_CHARS)
-    rest = quotation.text.removeprefix(start).strip()
-    return start in other.text or bool(rest and rest in other.text)
+def beyond(held: Sequence[Quotation], more: Iterable[Quotation]) -> list[Quotation]:
+    """`more` without the sentences that have been quoted before."""
+    kept: list[Quotation] = []
+    for quotation in more:
+        known = "\n".join(each.text for each in (*held, *kept))
+        text = " ".join(sentence for sentence in _SENTENCE.findall(quotation.text) if sentence not in known)
+        if is_long_enough(text) and text in quotation.text:
+            kept.append(quotation.model_copy(update={"text": text}))
+    return kept

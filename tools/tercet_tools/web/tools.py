@@ -3,9 +3,8 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from typing import Annotated
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field
 
 from tercet_tools.errors import ServiceError
 from tercet_tools.toolbox.tool import Maker, Tool
@@ -20,10 +19,8 @@ MAX_EXTRACTORS = 2
 MAX_PAGES = 5
 MAX_TEXT_CHARS = 180_000  # Of the pages of one call together.
 CUT = "[The rest of this page was left out.]"
-HITS = TypeAdapter(list[Hit])
 
 _BETWEEN = "\n\f\n"
-_Address = Annotated[str, Field(max_length=MAX_URL_CHARS, pattern=r"^\S+$")]
 
 
 class _Search(BaseModel):
@@ -31,8 +28,11 @@ class _Search(BaseModel):
 
 
 class _Read(BaseModel):
-    url: _Address = Field(description="The whole address, with https://")
-    more: list[_Address] = Field([], max_length=MAX_PAGES - 1, description="Further addresses, if any")
+    url: str = Field(
+        pattern=rf"^\s*\S+(\s+\S+){{0,{MAX_PAGES - 1}}}\s*$",
+        max_length=MAX_PAGES * MAX_URL_CHARS,
+        description=f"The whole address, with https://. Or up to {MAX_PAGES}, with spaces between",
+    )
 
 
 def web_tools(web: WebSearch) -> dict[str, Maker]:
@@ -41,10 +41,12 @@ def web_tools(web: WebSearch) -> dict[str, Maker]:
 
     async def search(arguments: _Search) -> str:
         try:
-            return HITS.dump_json(await web.search(arguments.query)).decode()
+            hits = await web.search(arguments.query)
         except ServiceError as error:
             log.warning("%s", error)
             raise
+        listed = (f"{hit.title}\n{hit.url}\n{hit.snippet}" for hit in hits)
+        return "\n\n".join([f"{len(hits)} result{'s' * (len(hits) != 1)}", *listed])
 
     async def one(link: str) -> Page | str:
         try:
@@ -54,7 +56,7 @@ def web_tools(web: WebSearch) -> dict[str, Maker]:
 
     async def read(arguments: _Read) -> str:
         """Several at once need only one press."""
-        pages = await asyncio.gather(*map(one, [arguments.url, *arguments.more]))
+        pages = await asyncio.gather(*map(one, arguments.url.split()))
         if not any(isinstance(page, Page) for page in pages):
             raise ServiceError(_written(pages))
         return _written(pages)
@@ -65,6 +67,12 @@ def web_tools(web: WebSearch) -> dict[str, Maker]:
         "read_page": lambda _: Tool("read_page", reads, _Read, read, has_effect=True, sends_to=THE_WEB),
     }
     return makers if web.is_on else {}
+
+
+def hits_in(result: str) -> list[Hit]:
+    """Those of a call of `web_search`."""
+    lines = result.split("\n")
+    return [Hit(title=lines[at], url=lines[at + 1], snippet=lines[at + 2]) for at in range(2, len(lines) - 2, 4)]
 
 
 def pages_in(result: str) -> list[Page | str]:
