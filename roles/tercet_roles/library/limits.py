@@ -98,7 +98,8 @@ def _calls(team: Team, own: Mapping[str, Team]) -> int:
         left[name] -= 1
         woken.remove(name)
         tasks = len(role.task) if isinstance(role.task, dict) else 1
-        calls += _calls(own[role.team], own) if role.team in own else (len(role.voices) or act.profile) * tasks
+        inner = own.get(role.team or "")
+        calls += _calls(inner, own) if inner else (len(role.voices) or act.profile) * tasks
         if act.produces:
             kinds.add(role.produces)
             woken |= {other for other, each in team.roles.items() if role.produces in each.wakes}

@@ -75,7 +75,8 @@ def _reached(team: Team, given: Collection[str]) -> tuple[list[str], set[str]]:
 def _endless_delegation(team: str, library: Library) -> Iterator[Mistake]:
     for name, role in library.teams[team].roles.items():
         field = "team" if role.team else "teams"
-        chains = {each: (team, each) for each in role.delegates_to}  # One for each team at this depth.
+        # One for each team at this depth.
+        chains: dict[str, tuple[str, ...]] = {each: (team, each) for each in role.delegates_to}
         for _ in range(MAX_TEAM_DEPTH):
             if team in chains:
                 break

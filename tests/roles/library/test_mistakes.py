@@ -104,7 +104,8 @@ def test_any_prompt_comes_back_from_its_file(prompt):
 
 
 def test_lines_are_counted_past_strings_comments_and_lists():
-    text = 'a = """\n[b]\\"""\n""""  # [\nc = [\n"]", \'[\',\n]\n\n[ d . "e.f" ]\ng.h = { i = 1 }\nj = \'\'\'\n\'\'\'\nk = 1'
+    text = 'a = """\n[b]\\"""\n""""  # [\nc = [\n"]", \'[\',\n]\n\n'
+    text += "[ d . \"e.f\" ]\ng.h = { i = 1 }\nj = '''\n'''\nk = 1"
     lines = lines_of(text)
     assert [lines[key] for key in [("a",), ("c",), ("d", "e.f"), ("d", "e.f", "g", "h", "i")]] == [1, 4, 8, 9]
     assert (lines["d", "e.f", "k"], ("b",) in lines) == (12, False)
