@@ -25,7 +25,7 @@ HERE = Place(server="1")
 @pytest.fixture(params=[False, True], ids=["own collections", "shared collection"])
 def qdrant(request, monkeypatch):
     client = QdrantClient(":memory:")
-    monkeypatch.setattr(index, "connect", lambda url: index.Index(client, shared=request.param))
+    monkeypatch.setattr(index, "connect", lambda *_: index.Index(client, shared=request.param))
     return client
 
 

@@ -35,6 +35,7 @@ class Memory:
         cache: Path,
         embedder: str | None = DEFAULT_EMBEDDER,
         qdrant_url: str | None = None,
+        qdrant_key: str | None = None,
         clear_copies: Callable[[str], Awaitable[None]] | None = None,
     ) -> None:
         """`clear_copies` is called with the server whenever notes have been forgotten there."""
@@ -43,7 +44,7 @@ class Memory:
         self._redact = database.redact
         self._cache = cache / "embedders"
         self._embedder_name = embedder if embedder and embedder.lower() != "none" else None
-        self._qdrant_url = qdrant_url
+        self._qdrant_url, self._qdrant_key = qdrant_url, qdrant_key
         self._starting = asyncio.Lock()
         self._searcher: Searcher | None = None
         self._loading: Loading | None = None
@@ -200,7 +201,9 @@ class Memory:
                 from tercet_tools.memory.index import connect
                 from tercet_tools.memory.searcher import Searcher
 
-                self._searcher = Searcher(self._rows, await asyncio.to_thread(connect, self._qdrant_url))
+                self._searcher = Searcher(
+                    self._rows, await asyncio.to_thread(connect, self._qdrant_url, self._qdrant_key)
+                )
                 self._load_embedder()
             return self._searcher
 
