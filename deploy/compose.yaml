@@ -67,7 +67,7 @@ services:
       - --dynamic-config-value=matching.numTaskqueueReadPartitions=1
       - --dynamic-config-value=matching.numTaskqueueWritePartitions=1
     healthcheck:
-      test: [CMD, temporal, operator, cluster, health]
+      test: [CMD, temporal, operator, cluster, health, --address, "127.0.0.1:7233"]
       interval: 5s
       retries: 24
     restart: unless-stopped
