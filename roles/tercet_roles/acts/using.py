@@ -83,7 +83,8 @@ async def show_notes(turn: Turn, notes: Sequence[Note]) -> None:
 
 
 def _fitting(tools: Sequence[Tool[Any]], room_tokens: int) -> tuple[list[Tool[Any]], int]:
-    fitting, tokens = [], 0
+    fitting: list[Tool[Any]] = []
+    tokens = 0
     for tool in tools:
         if tokens + (size := tokens_of(tool)) <= room_tokens or not fitting:
             fitting.append(tool)
@@ -110,7 +111,8 @@ async def _conclude(turn: Turn, loop: Loop, spent: Reply) -> Reply:
         [*turn.view(), *(Section("You called", text) for text in results)], task("calls/conclude")
     )
     text = reply.text.strip()
-    if not text or await asyncio.to_thread(read_call, text, loop.find):
+    call = await asyncio.to_thread(read_call, text, loop.find)
+    if call or not text:
         last = next((used for used in reversed(loop.used) if used.worked), loop.used[-1])
         text = f"The model gave no answer. Its call of {last.name} gave: {one_line(last.result, MAX_QUOTED_CHARS)}"
     tokens = {name: getattr(reply, name) + getattr(spent, name) for name in ("prompt_tokens", "completion_tokens")}

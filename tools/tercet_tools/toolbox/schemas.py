@@ -64,7 +64,8 @@ def _plain(given: Any, root: Any, depth: int, budget: Iterator[int]) -> dict[str
         return _plain(part, root, depth - 1, budget)
 
     made: dict[str, Any] = {}
-    fields, required = {}, _list(node.get("required"))
+    fields: dict[str, Any] = {}
+    required = _list(node.get("required"))
     for part in map(inner, _list(node.get("allOf"))):
         fields |= part.pop("properties", {})
         required = [*required, *part.pop("required", [])]

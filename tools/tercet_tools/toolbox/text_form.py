@@ -18,7 +18,7 @@ _HOW = """To use a tool, reply with one call and nothing else:
 CALL name {"argument": "value"}
 You then get its result. When you can answer, write the answer with no call."""
 _MARKED = re.compile(
-    r"^[ \t>*_`#-]*+(?P<mark>(?:CALL|(?i:(?:tool[ _])?call|action|tool)[*_]*+:)[*_`: \t]*+)?"
+    r"^[ \t>*_`#-]*+(?P<mark>(?:CALL\b|(?i:(?:tool[ _])?call|action|tool)[*_]*+:)[*_`: \t]*+)?"
     r"(?P<name>[A-Za-z][\w.-]{0,99}+)[*`]*+[ \t]*+",
     re.MULTILINE,
 )
@@ -116,7 +116,7 @@ def _as_python(rest: str, names: list[str]) -> dict[str, Any] | None:
             if isinstance(call, ast.Call):
                 values = list(map(ast.literal_eval, call.args))
                 given = values[0] if values and isinstance(values[0], dict) else dict(zip(names, values, strict=False))
-                return given | {each.arg: ast.literal_eval(each.value) for each in call.keywords}
+                return given | {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}
     inside = rest.partition("\n")[0].rstrip("` ")
     return {names[0]: inside[1:-1]} if len(names) == 1 and inside.endswith(")") else None
 
