@@ -17,6 +17,8 @@ from tercet_tools.memory.embedder import Embedder
 By = Literal["default", "wording", "examples", "model"]
 
 MAX_CANDIDATES = 3
+MAX_TERSE_WORDS = 4
+TERSE_LEAST = 0.45  # So few words resemble some example by chance.
 MAX_DESCRIPTION_CHARS = 120
 MAX_SHOWN_CHARS = 300
 MAX_REPLY_TOKENS = 16
@@ -96,7 +98,8 @@ class Router:
         scores, bars = await likeness(wording.prose, examples, embedder), BY_MEANING if embedder else BY_WORDS
         possible = (name for name in scores if name != REVIEW or wording.has_code)
         ranked = sorted(possible, key=lambda name: -scores[name])[:MAX_CANDIDATES]
-        if not ranked or scores[ranked[0]] < bars.least:
+        is_terse = len(wording.prose.split()) <= MAX_TERSE_WORDS and REVIEW not in ranked[:1]  # Its code says the rest.
+        if not ranked or scores[ranked[0]] < (TERSE_LEAST if is_terse else bars.least):
             return []
         return [name for name in ranked if scores[ranked[0]] - scores[name] < bars.lead]
 

@@ -11,10 +11,10 @@ from tercet_bot.discord.drawing.courier import dispatch
 from tercet_bot.discord.drawing.outcome import MARKS
 from tercet_bot.discord.front import Front
 from tercet_bot.discord.gate import Pass
-from tercet_bot.discord.places import find_channel
+from tercet_bot.discord.places import find_channel, place_of
 from tercet_bot.discord.send import FAILURES
 from tercet_bot.jobs.store import JobRecord
-from tercet_roles.request import Retract, Steer, Stop
+from tercet_roles.request import Request, Retract, Steer, Stop
 from tercet_tools.errors import InputError
 
 MAX_STOPPING_S = 60
@@ -35,10 +35,8 @@ async def switch(front: Front, admitted: Pass, job: JobRecord, team: str) -> Non
         if not (job.result and before):
             raise InputError("The team is still stopping. Choose again when it has.")
         channel = await intake.free_channel(front, job)
-        # Whoever switches pays, as with a follow-up.
-        partners = tuple(dict.fromkeys((job.request.author, *job.request.partners)))
-        changes = {"team": team, "open": (), "author": str(admitted.member.id), "partners": partners}
-        request = (await jobs.request(job)).model_copy(update={**changes, "sources": await jobs.sources(job.id)})
+        request = _for_team(await jobs.request(job), team, admitted)
+        request = request.model_copy(update={"sources": await jobs.sources(job.id)})
         opening = partial(front.deliveries.open, delivery=Delivery(channel=channel.id, anchor=before.anchor))
         new = await jobs.submit(request, server=job.server, origin=origin, hold_s=intake.CARD_WAIT_S, alongside=opening)
         if not new:
@@ -49,6 +47,22 @@ async def switch(front: Front, admitted: Pass, job: JobRecord, team: str) -> Non
         if before.anchor and not before.anchor.heading:
             await _unmark(front, before.anchor, MARKS[job.result.verdict])
         dispatch(front, new)
+
+
+def _for_team(request: Request, team: str, admitted: Pass) -> Request:
+    """Whoever switches pays, as with a follow-up. "Try harder" has no words of its own, so it takes the last."""
+    said = request.earlier.asked[-1:] if request.earlier and request.carry_on else ()
+    changes = {
+        "team": team,
+        "open": (),
+        "text": "".join(said) or request.text,
+        "carry_on": False,
+        "author": str(admitted.member.id),
+        "partners": tuple(dict.fromkeys((request.author, *request.partners))),
+        "place": place_of(admitted.channel, admitted.member),
+        "approve_plan": admitted.rules.approve_plans,
+    }
+    return request.model_copy(update=changes)
 
 
 async def _unmark(front: Front, anchor: Anchor, verdict: str) -> None:
