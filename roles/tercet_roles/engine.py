@@ -18,13 +18,12 @@ from tercet_roles.acts import ACTS
 from tercet_roles.artifacts import PERSON, Pool
 from tercet_roles.job import Job
 from tercet_roles.library import Role, Team
+from tercet_roles.library.shapes import MAX_TEAM_DEPTH
 from tercet_roles.person import Person
 from tercet_roles.prompts import Section
 from tercet_roles.scope import team_of
 from tercet_roles.turn import Turn
 from tercet_tools.errors import InputError
-
-MAX_TEAM_DEPTH = 3
 
 
 async def run_team(job: Job) -> None:

@@ -23,10 +23,12 @@ def deliverable(pool: Pool) -> Pool:
         return pool
     depth, keys = agendas[0][0].key.count(f"/{HANDED_OUT}/"), [artifact.key for artifact in pool]
     own = Pool(artifact for artifact in pool if artifact.key.count(f"/{HANDED_OUT}/") <= depth)
-    kept = {artifact.key for artifact in own} - {artifact.key for artifact, _ in own.holding(Draft)[:-1]}
+    joined = [artifact.key for artifact, _ in own.holding(Draft) if not artifact.role]
+    kept = {artifact.key for artifact in own} - set(joined[:-1])
     under_way = set(keys[keys.index(own.holding(Agenda)[-1][0].key) :])
     return Pool(
-        each
+        # The summary goes beside the verdict, which alone says what was tested.
+        each.model_copy(update={"text": without_claims(each.text)}) if joined and each.kind == "answer" else each
         for each in pool
         if each.key in kept
         or each.role == PERSON
@@ -51,7 +53,7 @@ def with_agenda(result: Result, pool: Pool) -> Result:
     verdict, headline, text = (
         result.verdict,
         result.headline,
-        without_claims(result.text) if result.files else result.text,
+        result.text,
     )
     if verdict == "error" and counts["done"]:  # Only the summary is missing.
         verdict, headline = "answered", ""

@@ -13,15 +13,9 @@ from tercet_roles.runs.running import run_draft
 from tercet_roles.turn import Turn
 from tercet_roles.tutoring.attempts import latest_attempt
 from tercet_roles.tutoring.hints import sift
-from tercet_roles.tutoring.results import TRIAL, code_of, report
+from tercet_roles.tutoring.results import ONLY_PART, START_SMALL, TRACE_IT, TRIAL, WITHHELD, code_of, report
 
 SMALL_HINT_TOKENS = 80
-ONLY_PART = "The lines in your last message were not run by themselves. Send the whole program to have them run."
-WITHHELD = "Some of the tutor's reply was left out, as it might have given the solution away."
-TRACE_IT = "Follow your code by hand with one small input, line by line. Where does it first do what you did not mean?"
-START_SMALL = (
-    "Work the smallest case out by hand, and write down each step that you took. Which step could you code first?"
-)
 
 
 async def try_out(turn: Turn) -> None:

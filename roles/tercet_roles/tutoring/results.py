@@ -10,6 +10,12 @@ from tercet_roles.wording import counted, one_line
 
 TRIAL = "trial"
 NO_CODE = "Nothing was run. Send your own attempt, and it is run."
+ONLY_PART = "The lines in your last message were not run by themselves. Send the whole program to have them run."
+WITHHELD = "Some of the tutor's reply was left out, as it might have given the solution away."
+TRACE_IT = "Follow your code by hand with one small input, line by line. Where does it first do what you did not mean?"
+START_SMALL = (
+    "Work the smallest case out by hand, and write down each step that you took. Which step could you code first?"
+)
 MAX_LISTED_CHECKS = 3
 MAX_QUOTED_CHARS = 160
 
@@ -44,7 +50,7 @@ def report(brief: Brief, pool: Pool) -> str:
     if checks:
         open_ = [check for check in checks if not check.passed]
         ran = any(check.passed is not None for check in checks)
-        lines.append(f"It passes {len(checks) - len(open_)} of your {counted(len(checks), 'check')}." if ran else "")
+        lines.append(f"Your code passes {len(checks) - len(open_)} of {counted(len(checks), 'check')}." if ran else "")
         for check in open_[:MAX_LISTED_CHECKS]:
             state = "was not run" if check.passed is None else "fails"
             lines.append(f"- {_quoted(check.name)} {state}: {_quoted(check.detail.removeprefix('it '))}")
