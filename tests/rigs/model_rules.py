@@ -12,7 +12,8 @@ def refusal(body):
 
 
 def _broken(body):
-    if len(body.get("stop") or ()) > MAX_STOPS:
+    is_for_llama_cpp = body["messages"][-1]["role"] == "assistant"  # It alone is sent a started reply.
+    if len(body.get("stop") or ()) > MAX_STOPS and not is_for_llama_cpp:
         yield f"Invalid 'stop': array too long. Expected an array with maximum length {MAX_STOPS}."
     if not 0 <= body.get("temperature", 1) <= 2:
         yield "Invalid 'temperature': expected a value from 0 to 2."

@@ -32,12 +32,17 @@ class Model:
         self._slots = asyncio.Semaphore(traits.max_calls)
         self._alone = asyncio.Lock()  # For a server whose slots have turned out to share one context.
         self._in_flight: dict[asyncio.Event, Meter] = {}  # Each is set once its call is settled.
-        self._quirks = Quirks(refused=set() if traits.continues else {"prefill"})
+        taken = {"prefill": traits.continues, "tools": traits.function_calling}
+        self._quirks = Quirks(refused={name for name, is_taken in taken.items() if not is_taken})
 
     @property
     def continues(self) -> bool:
         """Whether a last message from the assistant is continued."""
         return "prefill" not in self._quirks.refused
+
+    @property
+    def calls_functions(self) -> bool:
+        return "tools" not in self._quirks.refused
 
     async def check(self) -> None:
         """Makes a tiny call, outside any budget. Raises ModelError if the model cannot be used."""

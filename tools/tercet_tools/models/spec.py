@@ -23,6 +23,7 @@ class ModelSpec(Value):
     max_calls: int | None = Field(default=None, ge=1)
     timeout_s: float = Field(default=DEFAULT_TIMEOUT_S, gt=0)
     vision: bool | None = None
+    function_calling: bool | None = None
     input_usd_per_mtok: float | None = Field(default=None, ge=0)
     output_usd_per_mtok: float | None = Field(default=None, ge=0)
 

@@ -37,6 +37,7 @@ class Traits:
     max_calls: int = DEFAULT_MAX_CALLS
     input_usd_per_mtok: float | None = None
     output_usd_per_mtok: float | None = None
+    function_calling: bool = True
     cuts: bool = False  # The server drops part of a longer prompt, and does not say so.
 
     @classmethod
