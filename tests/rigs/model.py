@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
+from tests.rigs.model_rules import refusal
+
 CHARS_PER_TOKEN = 4
 MAX_REQUEST_BYTES = 64 * 2**20
 SHUTDOWN_TIMEOUT_S = 0.1
@@ -119,6 +121,8 @@ class ScriptedModel:
     async def _complete(self, http):
         request = Request(await http.json(), dict(http.headers))
         self.requests.append(request)
+        if broken := refusal(request.body):
+            return _failure(Fail(400, {"error": {"message": broken}}))
         item = self._next(request)
         while callable(item) or isinstance(item, Hold):
             item = item.wait() if isinstance(item, Hold) else item(request)

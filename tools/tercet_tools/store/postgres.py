@@ -30,12 +30,21 @@ SESSION = {
     "tcp_keepalives_interval": "2",
     "tcp_keepalives_count": "3",
 }
+FROZEN_S = 5.0
+# The timeout above does not run while a statement is half sent or its result half read, and only PostgreSQL 17 has one
+# that does. So a write that waits ends those of our sessions that stand in someone's way and wait for their client.
+END_FROZEN = """
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+WHERE datname = current_database() AND usename = current_user AND application_name = 'tercet'
+  AND xact_start IS NOT NULL AND wait_event_type = 'Client' AND state_change < now() - make_interval(secs => $1)
+  AND pid IN (SELECT unnest(pg_blocking_pids(pid)) FROM pg_locks WHERE NOT granted)
+"""
 FAULTS = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError)
 
 
 class Postgres:
     def __init__(self, url: URL) -> None:
-        self._engine = _engine(url)
+        self._url, self._engine = url, _engine(url)
         self._reading = self._engine.execution_options(isolation_level="AUTOCOMMIT")
         # As if there were one writer, like SQLite's, so that no read-then-write needs a lock of its own.
         self._writing = self._engine.execution_options(isolation_level="SERIALIZABLE")
@@ -64,7 +73,11 @@ class Postgres:
             return lost or (_is_hang_up(error) and not committing)
 
         async with self._writer:
-            return await _retried(commit, was_rolled_back)
+            watch = asyncio.create_task(_end_frozen_sessions(self._url))
+            try:
+                return await _retried(commit, was_rolled_back)
+            finally:
+                watch.cancel()
 
     async def upgrade(self) -> None:
         # Not serializable: a process that has waited for another's upgrade must see it.
@@ -79,6 +92,14 @@ async def _retried(attempt: Callable[[], Awaitable[T]], may_repeat: Callable[[Ba
     pause = wait_random_exponential(FIRST_RETRY_S, MAX_RETRY_S)
     stop, retry = stop_after_attempt(MAX_TRIES), retry_if_exception(may_repeat)
     return await AsyncRetrying(stop=stop, wait=pause, retry=retry, reraise=True)(attempt)
+
+
+async def _end_frozen_sessions(url: URL) -> None:
+    while True:
+        await asyncio.sleep(FROZEN_S)
+        with suppress(*FAULTS):
+            async with _session(url) as connection:
+                await connection.execute(END_FROZEN, FROZEN_S)
 
 
 def _is_hang_up(error: BaseException) -> bool:
