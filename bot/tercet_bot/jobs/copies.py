@@ -84,11 +84,10 @@ def _clear(connection: Connection, job: str, gone: Collection[str]) -> None:
         body = event.artifact.body if isinstance(event, Published) else None
         return isinstance(body, Inquiry) and any(each.note in gone for each in body.quotations)
 
+    _rewrite(connection, job, gone, in_event, in_result)
     stored = connection.scalars(select(events.c.body).where(events.c.job == job)).all()
     if any(quotes(EVENT.validate_json(body)) for body in stored):  # Word for word, all through its work.
         _strip(connection, job, gone)
-    else:
-        _rewrite(connection, job, gone, in_event, in_result)
 
 
 def _strip(connection: Connection, job: str, gone: Collection[str]) -> None:
