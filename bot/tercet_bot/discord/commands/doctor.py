@@ -21,9 +21,12 @@ STATES = {"ok": "✅", "warning": "⚠️", "fault": "❌"}
 async def doctor(interaction: discord.Interaction) -> None:
     front, admitted = admission(interaction)
     await acknowledge(interaction, thinking=True)
+    toolbox, server = front.app.tools.toolbox, str(interaction.guild_id)
+    others = {f"service {name}" for name in front.app.settings.services if not toolbox.serves(name, server)}
     lines = [
         f"{STATES[each.state]} **{each.name.capitalize()}**: {plain(each.public)}"
         for each in await have_done(front.app, examine)
+        if each.name not in others
     ]
     missing = lacking(admitted.channel, **{name: True for name, needed in NEEDED_PERMISSIONS if needed})
     fix = f"⚠️ **Permissions**: {missing}. Grant that in the channel's settings."
