@@ -20,6 +20,8 @@ def lines_of(text: str) -> dict[Key, int]:
     lines: dict[Key, int] = {}
     table: Key = ()
     for line, statement in _statements(f"{text}\n"):
+        if statement.isspace():
+            continue
         keys = list(_keys(tomllib.loads(statement)))
         if statement.lstrip().startswith("["):
             table = keys[-1]

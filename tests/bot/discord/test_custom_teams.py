@@ -62,7 +62,8 @@ async def test_the_page_takes_a_manager_from_nothing_to_a_team_of_three(scene, m
         member = scene.alice if command == "team" else scene.manager
         done = await member.slash(scene.general, command, **dict(zip(options[::2], options[1::2], strict=True)))
         typed = dict(re.findall(r"^\| (?!Field)(\w+) \| (.*) \|$", step, re.MULTILINE))
-        typed |= {"The team's file": text for text in re.findall(r"```toml\n(.*?)```", step, re.DOTALL)}
+        if file := re.search(r"```toml\n(.*?)```", step, re.DOTALL):
+            typed["The team's file"] = file[1]
         if typed:
             done = await member.submit(done, typed)
         for button in re.findall(r"Press \*\*(\w+)\*\*", step):

@@ -17,7 +17,7 @@ from tercet_tools.errors import InputError
 
 PRESS = "role"
 MAX_HINT_UNITS = 100
-BLANK_TEAM = 'description = ""\nexamples = []\n'
+BLANK_TEAM = 'description = ""\nexamples = []\n\n'
 
 Typed = Mapping[str, str]  # By field.
 
@@ -79,7 +79,7 @@ def profile_sheet(name: str, typed: Typed, before: Profile | None) -> Sheet:
 
 
 def team_sheet(name: str, text: str) -> Sheet:
-    if (sheet := _sheet(name, _FENCE.sub("", text), is_profile=False)).team or sheet.misread:
+    if (sheet := _sheet(name, text, is_profile=False)).team or sheet.misread:
         return sheet
     raise InputError("The team has no role. Begin each with [roles.NAME].")
 
@@ -98,7 +98,7 @@ def uploaded_sheets(files: Mapping[str, str], name: str | None) -> list[Sheet]:
 
 
 def _sheet(name: str, text: str, *, is_profile: bool | None = None) -> Sheet:
-    path = Path(f"{name}.toml")
+    path, text = Path(f"{name}.toml"), _FENCE.sub("", text)
     with suppress(InputError):
         return read_sheet(path, text, is_profile=is_profile)
     return read_sheet(path, text.translate(_STRAIGHT), is_profile=is_profile)  # Phones curl quotes as they are typed.

@@ -1,5 +1,6 @@
 """Every change to a server's roles and teams passes through here, and enters its audit log."""
 
+import asyncio
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from tercet_bot.discord.front import Front
 from tercet_bot.discord.gate import Pass
 from tercet_bot.discord.posts import Post
 from tercet_bot.jobs import audit
-from tercet_bot.jobs.custom import change_custom
+from tercet_bot.jobs.custom import change_custom, custom_of, frame_of
 from tercet_roles import wording
 from tercet_roles.library.custom import Custom, Frame
 from tercet_roles.library.files import Sheet
@@ -28,6 +29,8 @@ async def save(front: Front, admitted: Pass, sheets: Sequence[Sheet], *, new: bo
             frame.check_name(name, custom)
         return frame.adding(custom, sheets)
 
+    # Naming the mistakes in a large file takes seconds, and all writes would wait for that.
+    await asyncio.to_thread(add, frame_of(front.app), await custom_of(front.app, admitted.server))
     before = await change_custom(front.app, admitted.server, add)
     await audit.record(front.app.database, admitted.server, str(admitted.member.id), "setting", f"saved {named(saved)}")
     changed = [
