@@ -1,12 +1,18 @@
 import os
+from unittest.mock import patch
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 from tercet_bot.app import open_app
 from tercet_bot.settings import load_settings
 from tests.rigs import services
 from tests.rigs.model import ScriptedModel
 from tests.rigs.script import PLAN, SLUG, fenced
+
+# Hypothesis mixes in constants from whichever of our modules are loaded, and has no setting against that. Seeded inputs
+# would then depend on the tests that ran before, and change with every edit.
+patch.object(providers, "_get_local_constants", return_value=providers._local_constants).start()
 
 
 @pytest.fixture

@@ -4,11 +4,6 @@ from random import Random
 
 from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
-from hypothesis.internal.conjecture import providers
-
-# Hypothesis mixes in constants from whichever of our modules are loaded, and has no setting against that. Its inputs
-# would then depend on the tests that ran before, and change with every edit.
-providers._get_local_constants = lambda: providers._local_constants
 
 SEEDED = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck), phases=[Phase.generate]

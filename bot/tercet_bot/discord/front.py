@@ -19,7 +19,7 @@ from tercet_bot.discord.portal import Application
 from tercet_bot.discord.send import Sender
 from tercet_bot.discord.staff import Staff
 from tercet_bot.jobs.runner import OUR_FAULT
-from tercet_bot.jobs.scheduler import scheduler_for
+from tercet_bot.machines.choosing import scheduler_for
 from tercet_tools.errors import TercetError
 
 log = logging.getLogger(__name__)

@@ -140,11 +140,3 @@ class Scheduler:
 
     async def _open(self) -> list[Open]:
         return [Open._make(row) for row in await self._app.database.read(_OPEN)]
-
-
-def scheduler_for(app: App) -> Scheduler:
-    if not app.settings.temporal_address:
-        return Scheduler(app)
-    from tercet_bot.machines.dispatcher import Dispatcher
-
-    return Dispatcher(app)

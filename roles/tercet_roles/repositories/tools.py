@@ -16,8 +16,9 @@ from tercet_tools.excerpts import excerpt
 from tercet_tools.models.loop import Tool
 from tercet_tools.repositories import views
 from tercet_tools.repositories.patches import lines_of
-from tercet_tools.repositories.suite import run_script, was_skipped
+from tercet_tools.repositories.suite import was_skipped
 from tercet_tools.repositories.symbols import symbols_of
+from tercet_tools.sandbox.python import run_script
 from tercet_tools.sandbox.sandbox import Sandbox
 from tercet_tools.syntax import syntax_error
 from tercet_tools.uploads.names import path_parts

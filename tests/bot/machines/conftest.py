@@ -8,8 +8,8 @@ import pytest
 from tercet_bot.app import open_app
 from tercet_bot.cli.worker import work_until_cancelled
 from tercet_bot.jobs import bell
-from tercet_bot.jobs.scheduler import scheduler_for
 from tercet_bot.machines import dispatcher
+from tercet_bot.machines.choosing import scheduler_for
 from tercet_bot.settings import load_settings
 
 
@@ -32,7 +32,8 @@ def machines(environment, postgres_url, temporal, monkeypatch, caplog):
         "TERCET_DATABASE_URL": postgres_url,
         "TERCET_TEMPORAL_ADDRESS": temporal,
         "TERCET_TEMPORAL_QUEUE": secrets.token_hex(6),
-        "TERCET_TAKEOVER_S": "600",
+        # Within a test's time limit: a loaded Temporal can mark a task as started and never deliver it.
+        "TERCET_TAKEOVER_S": "90",
     }
     for name, value in values.items():
         monkeypatch.setenv(name, value)

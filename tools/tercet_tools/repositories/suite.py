@@ -1,4 +1,4 @@
-"""Runs a repository's own tests, or a script beside its code, in the sandbox."""
+"""Runs a repository's own tests in the sandbox."""
 
 from collections.abc import Mapping, Sequence
 
@@ -65,8 +65,3 @@ async def run_suite(
         unreached=tuple(key for key, outcome in reported.items() if not outcome),
         reached={key.removeprefix(_REACHED): tuple(each.printed.splitlines()) for key, each in traces.items()},
     )
-
-
-async def run_script(sandbox: Sandbox, files: Mapping[str, bytes], source: str) -> Outcome:
-    reported, rest = await run_inside(sandbox, {**files, "<script>.py": source.encode()}, "suite", {"script": source})
-    return reported.get("script") or rest

@@ -87,6 +87,11 @@ async def run_tests(
     return outcomes
 
 
+async def run_script(sandbox: Sandbox, files: Mapping[str, bytes], source: str) -> Outcome:
+    reported, rest = await run_inside(sandbox, {**files, "<script>.py": source.encode()}, "suite", {"script": source})
+    return reported.get("script") or rest
+
+
 def _check_present(files: Mapping[str, bytes], paths: Sequence[str]) -> None:
     if missing := [path for path in paths if path not in files]:
         raise InputError(f"There is no file {missing[0]!r} to run. Supply it, or correct its name.")

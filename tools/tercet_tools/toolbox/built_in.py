@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from tercet_tools.errors import InputError
 from tercet_tools.excerpts import excerpt
-from tercet_tools.repositories.suite import run_script
+from tercet_tools.sandbox.python import run_script
 from tercet_tools.syntax import module_of
 from tercet_tools.toolbox.tool import Caller, Maker, Tool
 
