@@ -70,6 +70,7 @@ def open_memory(settings: Settings, database: Database) -> Memory:
         cache=settings.cache,
         embedder=settings.embedder,
         qdrant_url=settings.qdrant_url,
+        qdrant_key=settings.qdrant_api_key.get_secret_value() if settings.qdrant_api_key else None,
         clear_copies=partial(clear_copies, database),
     )
 

@@ -106,6 +106,7 @@ class Settings(Value):
     embedder: str = DEFAULT_EMBEDDER
     database_url: SecretStr | None = None
     qdrant_url: Url | None = None
+    qdrant_api_key: SecretStr | None = None
     temporal_address: Address | None = None
     temporal_queue: str = Field("tercet", pattern=r"^[\w.-]{1,100}$")
     takeover_s: float = Field(8, ge=2)
@@ -173,7 +174,8 @@ class Settings(Value):
 
     @property
     def secrets(self) -> list[str]:
-        keys = (self.discord_token, self.api_key, self.database_url, *(spec.api_key for spec in self.models.values()))
+        of_models = (self.api_key, *(spec.api_key for spec in self.models.values()))
+        keys = (self.discord_token, self.database_url, self.qdrant_api_key, *of_models)
         of_services = [secret for service in self.services.values() for secret in service.secrets]
         return of_services + [key.get_secret_value() for key in (*keys, self.github_token, self.brave_key) if key]
 
