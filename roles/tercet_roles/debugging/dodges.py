@@ -53,9 +53,17 @@ class Finding(NamedTuple):
 
 def findings(case: Case, fault: Trial, files: Mapping[str, str], now: Outcome) -> list[Finding]:
     """What is to be said about the way in which `files` got past a fault, given their run."""
+    return list(dict.fromkeys(finding for look in _looks(case, fault, files, now) for finding in look.findings()))
+
+
+def stops_short(case: Case, fault: Trial, files: Mapping[str, str], now: Outcome) -> bool:
+    """Whether a run that used up the typed input did so before it could have met the error."""
+    return any(look.stops_short() for look in _looks(case, fault, files, now))
+
+
+def _looks(case: Case, fault: Trial, files: Mapping[str, str], now: Outcome) -> list["_Look"]:
     error = error_of(fault.outcome)
-    looks = [_Look(case, fault, error, name, files.get(name, text), now) for name, text in case.files.items()]
-    return list(dict.fromkeys(finding for look in looks for finding in look.findings()))
+    return [_Look(case, fault, error, name, files.get(name, text), now) for name, text in case.files.items()]
 
 
 @dataclass
@@ -118,6 +126,16 @@ class _Look:
             )
             if frame := next(skipped, None):
                 yield self._skip(frame)
+
+    def stops_short(self) -> bool:
+        """The line of a slip must have run to its end. Bad data may be refused by asking again."""
+        if self.error.kind in SYNTAX or not self.frames or self.frames[-1] != self.error.frames[-1]:
+            return False
+        waiting = [frame.line for frame in error_of(self.now).frames if frame.file == self.name]
+        if self.is_slip:
+            return not any(self.counts.get(line, 0) > (line in waiting) for line in self._heirs(self.frames[-1].line))
+        asks_again = any(self.counts.get(line, 0) > 1 for line in waiting)
+        return not asks_again and not self.now.printed.startswith(self.fault.outcome.printed)
 
     def _lost_lines(self) -> Iterator[Finding]:
         """The failing lines must stay in some form. So must a call that the run never reached, which caused nothing."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tercet_roles.brief import Brief
 from tercet_roles.debugging.changes import change_of
-from tercet_roles.debugging.dodges import SYNTAX, findings
+from tercet_roles.debugging.dodges import SYNTAX, findings, stops_short
 from tercet_roles.debugging.tracebacks import error_of
 from tercet_roles.drafts.inspection import fingerprint
 from tercet_roles.handoffs.case import Case, Trial
@@ -91,7 +91,8 @@ def _judge(case: Case, fault: Trial, files: Mapping[str, str], ran: Outcome | No
         if _is_past(case, fault, files, now):
             return _Judgement(False, FURTHER, f"It gets past that error and meets another: {_where(now)}")
         return _Judgement(False, STUCK, f"It now fails in another way: {_where(now)}")
-    if now.status == "withheld" and now.problem != MORE_INPUT and not _is_past(case, fault, files, now):
+    is_short = now.status == "withheld" and (now.problem != MORE_INPUT or stops_short(case, fault, files, now))
+    if is_short and not _is_past(case, fault, files, now):
         return _Judgement(None, FURTHER, now.problem)
     return _Judgement(True, MENDED)
 

@@ -210,3 +210,15 @@ async def test_the_corrected_file_keeps_its_line_endings_and_encoding(app, team_
     team_model.when("programmer", fenced(start + FIXED))
     result = await solve(app, "broken", files=upload.files, originals=upload.originals)
     assert result.contents == {"shop.py": mended}
+
+
+async def test_a_run_that_uses_up_the_typed_input_shows_only_the_lines_that_it_passed(app, team_model):
+    slip, bad_data = 'while True:\n    age = input("Age: ")\n    print(age + 1)\n', 'age = int(input("Age: "))\n'
+    for code, draft, verdict in [
+        (slip, slip.replace("age + 1", "age + '1'"), "self_tested"),
+        (slip, f'input("Name: ")\n{slip}', "untested"),
+        (bad_data, f'input("Name: ")\n{bad_data}', "untested"),
+    ]:
+        team_model.when("programmer", fenced(draft))
+        result = await solve(app, "it crashes\n```\nAge: ten\n```", files={"age.py": code}, effort="quick")
+        assert (draft, result.verdict, GONE in result.headline) == (draft, verdict, verdict == "self_tested")
