@@ -43,8 +43,9 @@ async def test_what_the_operator_withdraws_is_gone_from_a_waiting_job_in_another
     assert sent == [("large", True), ("scripted", False)]
 
 
-async def test_a_team_whose_profile_the_operator_removed_is_not_offered(environment):
-    (path := Path(environment["TERCET_HOME"], "profiles/host.toml")).parent.mkdir(parents=True)
+async def test_a_team_whose_profile_the_operator_removed_is_not_offered(environment, tmp_path):
+    path = tmp_path / "home/profiles/host.toml"
+    path.parent.mkdir(parents=True)
     path.write_text('prompt = "Greet."')
     async with app_with() as app:
         await add(app, '[roles.host]\nwakes = ["request"]')
