@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from tercet_roles.acts.replies import whole_lines
 from tercet_roles.acts.running import run
 from tercet_roles.acts.talking import ask_for
 from tercet_roles.artifacts import PERSON, Artifact, Draft, Pool, Probes, Recalled, Run, Words
@@ -92,7 +93,7 @@ async def _ask(turn: Turn, agenda: Agenda, work: Attempt, room: int) -> tuple[li
     ended = {each.key for each in agenda.having("done", "failed")}
 
     def read(reply: Reply) -> list[Task] | None:
-        text = reply.text.rpartition("\n")[0] if reply.cut_off else reply.text
+        text = whole_lines(reply)
         tasks = [each for each in read_tasks(text, turn.role.teams) if each.key not in ended]
         return tasks[:MAX_OPEN_TASKS] or ([] if _DONE.search(text) else None)
 

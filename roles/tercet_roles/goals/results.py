@@ -50,11 +50,7 @@ def with_agenda(result: Result, pool: Pool) -> Result:
     standing = f"{tally} {agenda.ended_by}".strip()
     outcomes = [each.text for each in pool if each.key.endswith(f"/{RESULTS}")]
     record = "\n\n".join(["# Tasks", agenda.listed(), standing, *outcomes]) + "\n"
-    verdict, headline, text = (
-        result.verdict,
-        result.headline,
-        result.text,
-    )
+    verdict, headline, text = result.verdict, result.headline, result.text
     if verdict == "error" and counts["done"]:  # Only the summary is missing.
         verdict, headline = "answered", ""
     if verdict == "answered" and counts["failed"] and not counts["done"]:

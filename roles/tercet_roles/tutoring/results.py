@@ -1,7 +1,10 @@
 """A tutor's result: what the learner's code did, in code's words, then the hint. It never has a file."""
 
+from collections.abc import Sequence
+
 from tercet_roles.artifacts import Draft, Pool, Run
 from tercet_roles.brief import Brief
+from tercet_roles.debugging.telling import MAX_QUOTED_CHARS, quoted
 from tercet_roles.debugging.tracebacks import error_of
 from tercet_roles.handoffs.case import Trial
 from tercet_roles.result import CheckResult, Result
@@ -17,16 +20,16 @@ START_SMALL = (
     "Work the smallest case out by hand, and write down each step that you took. Which step could you code first?"
 )
 MAX_LISTED_CHECKS = 3
-MAX_QUOTED_CHARS = 160
 
 
-def as_lesson(brief: Brief, pool: Pool) -> Result | None:
+def as_lesson(brief: Brief, pool: Pool, set_aside: Sequence[CheckResult]) -> Result | None:
     """None unless a learner's code was tried out."""
     if not (trial := pool.last(TRIAL)) or trial.role:
         return None
     hint = pool.last("answer")
     text = "\n\n".join(filter(None, (trial.text, hint.text if hint else "")))
-    caveats, checks = () if trial.text else (NO_CODE,), tuple(checks_of(brief, pool))
+    unrun = tuple(f"{quoted(check.name)} was not run: {check.detail}." for check in set_aside[:MAX_LISTED_CHECKS])
+    caveats, checks = unrun if trial.text else (NO_CODE,), (*checks_of(brief, pool), *set_aside)
     return Result(
         verdict="answered", text=text, caveats=caveats, checks=checks, case=brief.case, examples=brief.examples
     )
@@ -53,13 +56,13 @@ def report(brief: Brief, pool: Pool) -> str:
         lines.append(f"Your code passes {len(checks) - len(open_)} of {counted(len(checks), 'check')}." if ran else "")
         for check in open_[:MAX_LISTED_CHECKS]:
             state = "was not run" if check.passed is None else "fails"
-            lines.append(f"- {_quoted(check.name)} {state}: {_quoted(check.detail.removeprefix('it '))}")
+            lines.append(f"- {quoted(check.name)} {state}: {quoted(check.detail.removeprefix('it '))}")
     return "\n".join(filter(None, lines))
 
 
 def _seen(trial: Trial) -> str:
-    outcome, subject = trial.outcome, _quoted(trial.call.expression or trial.call.script)
-    printed = _quoted(" ⏎ ".join(outcome.printed.strip().splitlines())) if outcome.printed.strip() else ""
+    outcome, subject = trial.outcome, quoted(trial.call.expression or trial.call.script)
+    printed = quoted(" ⏎ ".join(outcome.printed.strip().splitlines())) if outcome.printed.strip() else ""
     first = f"printed {printed}, then " if printed else ""
     if outcome.status == "withheld":
         return f"{subject} could not be run to its end: {one_line(outcome.problem, MAX_QUOTED_CHARS).rstrip('.')}."
@@ -67,12 +70,8 @@ def _seen(trial: Trial) -> str:
         return f"{subject} {first}was stopped: it {outcome.problem}."
     if outcome.status == "raised":
         place = "".join(f" at line {frame.line}" for frame in error_of(outcome).frames[-1:])
-        return f"{subject} {first}raised {_quoted(outcome.problem)}{place}."
+        return f"{subject} {first}raised {quoted(outcome.problem)}{place}."
     if trial.call.expression:
         verb, _, value = happened(outcome).partition(" ")
-        return f"{subject} {verb} {_quoted(value)}."
+        return f"{subject} {verb} {quoted(value)}."
     return f"{subject} ran with no error, and printed {printed or 'nothing'}."
-
-
-def _quoted(text: str) -> str:
-    return f"`{one_line(text.replace('`', chr(39)), MAX_QUOTED_CHARS)}`"
