@@ -111,12 +111,18 @@ async def test_a_page_gives_its_title_and_main_text(site):
 async def test_plain_text_is_read_and_what_has_no_text_is_named(site, monkeypatch):
     site.pages |= {
         "/a.txt": lambda _: web.Response(text="Привет\r\n", charset="koi8-r"),
+        "/undeclared": lambda _: web.Response(body="“café”".encode("cp1252"), content_type="text/plain"),
+        "/latin": lambda _: web.Response(
+            body="“café”".encode("cp1252"), content_type="text/plain", charset="ISO-8859-1"
+        ),
         "/blank": " ",
         "/picture": lambda _: web.Response(body=b"\x89PNG", content_type="image/png"),
         "/a.pdf": lambda _: web.Response(body=b"%PDF-1.4 broken", content_type="application/pdf"),
         "/cafe": HTML,
     }
     assert await read("http://site.test/a.txt") == Page("a.txt", "http://site.test/a.txt", "Привет")
+    for path in ("undeclared", "latin"):
+        assert (await read(f"http://site.test/{path}")).text == "“café”"
     monkeypatch.setattr(pages, "EXTRACT_TIMEOUT_S", 0)
     reasons = {"blank": "no text", "picture": "not a page", "a.pdf": "PDF is damaged", "cafe": "took over"}
     for path, reason in reasons.items():

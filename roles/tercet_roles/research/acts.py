@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Sequence
 
+from tercet_roles.acts.replies import whole_lines
 from tercet_roles.events import Published
 from tercet_roles.handoffs.research import Inquiry
 from tercet_roles.prompts import Section, task
@@ -25,6 +26,7 @@ MAX_PASSAGES = 16
 MAX_HELD = {True: 40, False: 6}  # For the answer.
 SMALL_SPLIT_TOKENS, SMALL_ANSWER_TOKENS = 60, 160
 MAX_UNCITED = 4
+MAX_ASKED_CHARS = 4000
 
 NO_SOURCE = "**The team found nothing to quote, so this is only what the model believes.**"
 CHECKED = "Code found each quotation in its source. Whether it bears out the sentence is the model's reading."
@@ -40,7 +42,7 @@ async def split(turn: Turn) -> None:
     roomy, most = await turn.roomy(), MAX_PARTS[turn.job.request.effort]
     instruction = task("research/split", most=most, roomy=roomy)
     reply = await ask(turn, [], instruction, SMALL_SPLIT_TOKENS, prefill="" if roomy else "1.")
-    lines = (reply.text.rpartition("\n")[0] if reply.cut_off else reply.text).splitlines()
+    lines = whole_lines(reply).splitlines()
     items = [item[1] if (item := _ITEM.fullmatch(line)) else line * line.endswith(("?", "？")) for line in lines]
     parts = [one_line(item.replace("**", ""), MAX_QUERY_CHARS) for item in items if not find_links(item)]
     if not roomy:  # A small model drifts off, or answers in place of asking.
@@ -103,7 +105,8 @@ async def cite(turn: Turn) -> None:
     instruction = task("research/cite", roomy=roomy, any=bool(quotations))
     reply = await ask(turn, sections, instruction, SMALL_ANSWER_TOKENS, rules=True)
     written = _UNFINISHED.sub("", reply.text) if reply.cut_off else reply.text
-    check = Citing(quotations, all_asked(turn), by_words=not roomy or not citing.has_citations(written))
+    asked = all_asked(turn)[-MAX_ASKED_CHARS:]
+    check = Citing(quotations, asked, by_words=not roomy or not citing.has_citations(written))
     answer = await asyncio.to_thread(check.check, written)
     if check.cited:
         text = f"{answer}\n\n{SOURCES}\n{listed(check.cited)}"

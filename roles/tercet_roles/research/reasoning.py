@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tercet_roles.acts.replies import whole_lines
 from tercet_roles.acts.using import show_notes
 from tercet_roles.handoffs.research import Inquiry, Quotation
 from tercet_roles.prompts import Section, task
@@ -55,7 +56,7 @@ async def reason(turn: Turn, inquiry: Inquiry, query: str, passages: list[Passag
     ]
     instruction = task("research/look_up", query=query, done=inquiry.done, later=inquiry.open[1:], unread=bool(unread))
     reply = await ask(turn, sections, instruction)
-    if not (lines := _LABELLED.findall(reply.text.rpartition("\n")[0] if reply.cut_off else reply.text)):
+    if not (lines := _LABELLED.findall(whole_lines(reply))):
         picked = await asyncio.to_thread(best_sentences, passages, query)
         return Step(beyond(inquiry.quotations, picked[: MAX_QUOTATIONS[False]]), reply=reply)
     is_enough = any(label.upper() == "NEXT" and text.strip(" *.").upper() == "DONE" for label, _, text in lines)

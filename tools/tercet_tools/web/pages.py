@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import sys
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from yarl import URL
 
 from tercet_tools.errors import InputError
 from tercet_tools.uploads.pdfs import is_pdf, read_pdf
-from tercet_tools.uploads.text import decode
+from tercet_tools.uploads.text import BOM, decode, with_lf
 from tercet_tools.uploads.upload import MIB, Unreadable
 from tercet_tools.web.fetching import Fetched, NotFetched, fetch
 
@@ -18,6 +19,8 @@ MAX_PAGE_BYTES = 5 * MIB
 MAX_TITLE_CHARS = 100
 PAGE_TIMEOUT_S = 15.0
 EXTRACT_TIMEOUT_S = 30.0
+
+_DECLARED = re.compile(rb"<meta[^>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
 
 
 class Page(NamedTuple):
@@ -29,11 +32,10 @@ class Page(NamedTuple):
 async def read_page(link: str, extractors: asyncio.Semaphore) -> Page:
     """Raises NotFetched, with the reason."""
     fetched = await fetch(link, max_bytes=MAX_PAGE_BYTES, timeout_s=PAGE_TIMEOUT_S)
+    title, text = "", await asyncio.to_thread(_text_of, fetched)
     if "html" in fetched.content_type and not is_pdf(fetched.content):
         async with extractors:
-            title, text = await _extracted(fetched)
-    else:
-        title, text = "", await asyncio.to_thread(_text_of, fetched)
+            title, text = await _extracted(text)
     if not text.strip():
         raise NotFetched("it has no text, or needs JavaScript to show it")
     url = URL(fetched.url)
@@ -41,16 +43,16 @@ async def read_page(link: str, extractors: asyncio.Semaphore) -> Page:
     return Page(title, fetched.url, text.strip())
 
 
-async def _extracted(fetched: Fetched) -> tuple[str, str]:
+async def _extracted(html: str) -> tuple[str, str]:
     """A large page takes seconds. In a thread that would hold up the bot, and no time limit could end it."""
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", f"{__package__}.extracting", fetched.charset or ""),
+        *(sys.executable, "-P", "-m", f"{__package__}.extracting"),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.DEVNULL,
     )
     try:
-        output, _ = await asyncio.wait_for(process.communicate(fetched.content), EXTRACT_TIMEOUT_S)
+        output, _ = await asyncio.wait_for(process.communicate(html.encode()), EXTRACT_TIMEOUT_S)
     except TimeoutError:
         raise NotFetched(f"taking out its text took over {EXTRACT_TIMEOUT_S:g} s") from None
     finally:
@@ -71,8 +73,16 @@ def _text_of(fetched: Fetched) -> str:
             return "\n".join([*pdf.files.values(), *(f"[{sentence}]" for sentence in pdf.omitted)])
         if not fetched.content_type.startswith("text/") and not fetched.content_type.endswith(("json", "xml")):
             raise NotFetched("it is not a page, a PDF or text")
-        with suppress(LookupError, ValueError):
-            return decode(fetched.content.decode(fetched.charset or "utf-8").encode()).replace("\0", "")
-        return decode(fetched.content).replace("\0", "")
+        return with_lf(_decoded(fetched).removeprefix(BOM)).replace("\0", "")
     except InputError as error:
         raise NotFetched(error.reason if isinstance(error, Unreadable) else "its encoding is unknown") from error
+
+
+def _decoded(fetched: Fetched) -> str:
+    """As in a browser, Latin-1 stands for Windows-1252, and a stray byte spoils only itself."""
+    declared = _DECLARED.search(fetched.content[:4096])
+    charset = fetched.charset or (declared[1].decode() if declared else "")
+    with suppress(LookupError, ValueError):
+        text = fetched.content.decode("cp1252" if charset.lower() == "iso-8859-1" else charset, "replace")
+        return text.encode(errors="replace").decode()
+    return decode(fetched.content)
