@@ -20,6 +20,10 @@ class Floor:
         self._waiting: deque[Seat] = deque()
         self._seated: set[Seat] = set()
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._seated
+
     @contextmanager
     def seat(self, *, alone: bool) -> Iterator[Seat]:
         self._waiting.append(seat := Seat(alone))

@@ -7,6 +7,7 @@ from tercet_bot.app import App
 from tercet_bot.jobs.runner import run_job
 from tercet_bot.logs import about
 from tercet_bot.monitoring import metrics
+from tercet_tools import heap
 from tercet_tools.errors import InputError
 from tercet_tools.traces import annotate, span
 
@@ -34,3 +35,5 @@ async def work(app: App, job: str, *, epoch: int | None = None) -> None:
             log.info("A job has ended.", extra={"fields": {"verdict": record.result.verdict, **usage}})
         else:
             log.info("A job is put down until it is due.", extra={"fields": {"state": record.state}})
+    if app.floor.is_empty:
+        await asyncio.to_thread(heap.trim)

@@ -1,9 +1,7 @@
 """Turns text into vectors with fastembed. The model loads in the background, and may never arrive."""
 
 import asyncio
-import ctypes
 import logging
-import platform
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -14,6 +12,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
 
+from tercet_tools import heap
 from tercet_tools.imports import import_for_good
 
 if TYPE_CHECKING:
@@ -121,6 +120,5 @@ def _load(name: str, cache: Path, on_download: Callable[[], None]) -> Embedder:
     )
     probes = [probe / (probe @ probe) ** 0.5 for probe in model.embed(UNRELATED_TEXTS)]
     baseline = fmean(float(one @ other) for one, other in combinations(probes, 2))
-    if platform.libc_ver()[0] == "glibc":  # It would keep the memory through which the model's file was read.
-        ctypes.CDLL(None).malloc_trim(0)
+    heap.trim()  # The model's file was read through memory that is now free.
     return Embedder(name, len(probes[0]), baseline, model)
