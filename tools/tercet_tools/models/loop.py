@@ -73,6 +73,8 @@ class Loop(Dispatch):
 
     async def _converse(self, gateway: Gateway, messages: list[LLMMessage], like: Call) -> Reply:
         room = gateway.model.context_tokens - like.max_tokens
+        # A token is some three characters. A step's results may take a third of the room, or half of the reserve.
+        results_chars = min(room, 3 * self.reserved_tokens // 2 or room)
         asked: list[object] = []
         is_last = False
         for step in range(1, self._max_steps + 1):
@@ -83,8 +85,7 @@ class Loop(Dispatch):
                 calls = result.content[:MAX_CALLS_PER_STEP]
             elif not (calls := await asyncio.to_thread(self._written, result.content, like)):
                 return _reply(gateway, result.content, cut_off=result.finish_reason in ("length", "content_filter"))
-            # A token is some three characters, and one step's results may take a third of the room.
-            most = min(MAX_RESULT_CHARS, room // max(len(calls), 1))
+            most = min(MAX_RESULT_CHARS, results_chars // max(len(calls), 1))
             texts = []
             for at, call in enumerate(calls):
                 used = await self.call(gateway.journal, f"tool.{step}.{at}", call.name, call.arguments)
