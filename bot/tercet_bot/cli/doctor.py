@@ -81,6 +81,7 @@ async def _show_all(settings: Settings) -> list[Finding]:
     checks: dict[str, Callable[[Settings], Awaitable[Finding]]]
     checks = {"model": try_model, "sandbox": _sandbox, "memory": _memory, "database": _database, "teams": _teams}
     checks |= {f"service {name}": partial(_service, name) for name in settings.services}
+    checks |= {"web search": _web_search} if settings.web.is_on else {}
     running = [asyncio.create_task(health.bounded(name, check(settings), settings)) for name, check in checks.items()]
 
     async def in_order() -> AsyncIterator[Finding]:
@@ -205,6 +206,10 @@ async def _database(settings: Settings) -> Finding:
 async def _service(name: str, settings: Settings) -> Finding:
     async with Toolbox(settings.grants, settings.home) as toolbox:
         return await health.check_service(toolbox, name)
+
+
+async def _web_search(settings: Settings) -> Finding:
+    return _found("web search", "ok", f"Results for “weather”: {len(await settings.web.search('weather'))}.")
 
 
 async def _teams(settings: Settings) -> Finding:

@@ -19,6 +19,7 @@ STATEMENT = """**What I keep**
 Keys that I recognise are masked first. {grace:g} days after a server removes me, its data is deleted.
 **Who sees it**
 Discord, my operator, and whoever can read the channel. {models}"""
+SEARCHES = " A team that searches the web sends words of your request to a search engine."
 NOTES = "a summary of each job and its passing code, as long as the job. What you teach me stays until forgotten."
 
 
@@ -32,7 +33,7 @@ async def privacy(interaction: discord.Interaction) -> None:
         jobs=f"They go {days:g} days after the last follow-up." if days else "They stay until they are deleted.",
         notes=NOTES if remembered else "none of yours, as you have opted out of memory.",
         grace=settings.removal_grace_days,
-        models=_models(admitted, settings),
+        models=_models(admitted, settings) + SEARCHES * settings.web.is_on,
     )
     policy = f"\nPolicy and contact: <{settings.privacy_url}>" if settings.privacy_url else ""
     memory = ("Opt out of memory", "out") if remembered else ("Opt in to memory", "in")
