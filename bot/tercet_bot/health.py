@@ -28,8 +28,8 @@ from tercet_tools.values import Value
 
 log = logging.getLogger(__name__)
 
-# A local model may have to load first, and the embedder to download.
-TIMEOUTS_S = {"model": 120.0, "memory": 120.0}
+# A local model may have to load first, the embedder to download, and each sandbox that is tried to be built.
+TIMEOUTS_S = {"model": 120.0, "memory": 120.0, "sandbox": 120.0}
 DEFAULT_TIMEOUT_S = 45.0
 ASK_THE_OPERATOR = "This bot's operator can run `tercet doctor` for the fix."
 

@@ -74,6 +74,7 @@ class _LiveCheck:
         self._posted: dict[int, discord.PartialMessage] = {}
         self._thread: discord.Thread | None = None
         self._webhooks_before: set[int] | None = None
+        self._through_webhook: int | None = None
 
     async def run(self, token: str) -> None:
         needed: dict[str, Step] = {
@@ -189,6 +190,7 @@ class _LiveCheck:
         seen = await patiently(self._posted[sent].fetch)
         if seen.webhook_id is None:
             raise _Doubt("No webhook could be used, so the bot itself speaks for the roles. It needs Manage Webhooks.")
+        self._through_webhook = sent
         if seen.author.name != title(ROLE) or not self._personas.is_ours(seen):
             raise ServiceError("The message came back under another name, or not as the bot's own.")
         return f"Posted in the thread as {title(ROLE)}, through a webhook."
@@ -238,11 +240,12 @@ class _LiveCheck:
         return "All that was posted is deleted."
 
     async def _delete(self, message: discord.PartialMessage) -> None:
-        try:
+        if not (
+            self._thread
+            and message.id == self._through_webhook
+            and await self._personas.delete(self._thread, message.id)
+        ):
             await message.delete()
-        except discord.Forbidden:
-            if not (self._thread and await self._personas.delete(self._thread, message.id)):
-                raise
 
     async def _delete_new_webhook(self) -> None:
         if self._webhooks_before is not None:

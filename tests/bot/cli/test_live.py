@@ -37,6 +37,7 @@ async def test_every_step_is_taken_and_reported_and_only_an_empty_archived_threa
     code, states, said = await check(rig, f"https://discord.com/channels/{rig.home.id}/{rig.channel.id}")
     assert (code, states) == (0, dict.fromkeys(STEPS, "ok")), said
     assert re.match(r"Tercet \d.*, discord.py \d.*, Python \d", said)
+    assert "HTTP" not in said
     [thread] = rig.channel.threads
     assert (rig.channel.history(), thread.history(), thread.archived, rig.channel.webhooks) == ([], [], True, [])
     assert [len(rig.sent(route)) for route in ("POST /webhooks/*", "PATCH /channels/*/messages/*")] == [1, 1]
@@ -80,3 +81,8 @@ async def test_a_wrong_channel_gets_the_fix_and_uses_no_session(rig):
         assert (code, states["gateway"], "Copy Link" in said) == (1, "fault", True), said
     ran = await invoke("doctor", "--live", "general")
     assert (ran.returncode, "Copy Link" in ran.stderr, rig.connections) == (2, True, [])
+
+
+async def test_it_runs_on_the_channels_own_shard(rig):
+    rig.backend.shards = next(count for count in range(2, 100) if (rig.home.id >> 22) % count)
+    assert ((await check(rig))[0], rig.connections) == (0, ["IDENTIFY"])
