@@ -20,8 +20,8 @@ class Effort:
 
 EFFORTS: dict[EffortName, Effort] = {
     "quick": Effort(2, 20_000, 1, 2, 1, wave=1, agreeing=1, thorough=False),
-    "normal": Effort(12, 60_000, 2, 4, 3, wave=3, agreeing=1, thorough=True),
-    "deep": Effort(28, 200_000, 3, 8, 16, wave=4, agreeing=3, thorough=True),
+    "normal": Effort(16, 60_000, 2, 4, 3, wave=3, agreeing=1, thorough=True),
+    "deep": Effort(48, 200_000, 3, 8, 16, wave=4, agreeing=3, thorough=True),
 }
 
 

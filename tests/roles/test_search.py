@@ -108,9 +108,18 @@ async def test_a_repair_that_gives_a_fragment_keeps_the_rest_of_the_draft(app, t
 
 async def test_a_small_model_is_handed_the_start_of_its_reply(app, team_model):
     team_model.context_tokens, team_model.continues = 4096, True
-    team_model.when("programmer", SLUG.removeprefix("def slug(")).when("critic", "'') == ''")
+    team_model.when("programmer", SLUG.removeprefix("def slug(")).when("critic", "('') == ''")
     result = await solve(app)
     assert (result.files, outcomes(result, "team")) == ({"slug.py": SLUG}, {"slug('') == ''": True})
+    assert team_model.requests[-1].text.endswith("assert slug('A b') == 'a-b'\nassert slug")
+
+
+async def test_once_a_plan_has_failed_most_fresh_drafts_do_without_it(app, team_model):
+    team_model.when("planner", "PLAN: Use a zebra.").when("programmer", ever_new())
+    await solve(app)
+    fresh = [prompt for prompt in prompts(team_model, "programmer") if "When it was run" not in prompt]
+    assert "zebra" in fresh[0]
+    assert 1 < sum("zebra" in prompt for prompt in fresh) < len(fresh) / 3
 
 
 async def test_a_crash_on_the_critics_input_is_repaired(app, team_model):

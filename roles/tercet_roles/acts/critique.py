@@ -44,7 +44,7 @@ async def probe(turn: Turn) -> None:
     files = evidence.best.draft.files
     await turn.announce("trying edge cases" if brief.has_checks else "writing checks")
     names, function = signatures(files), entry_of(brief, files) or ""
-    sees_code, (form, begun) = brief.has_checks and roomy, assertion(brief.language, function)
+    sees_code, (form, begun) = brief.has_checks and roomy, assertion(brief, function)
     reply = await turn.ask(
         [*turn.background(), Section("The code", render_files(files)) if sees_code else Section("The code has", names)],
         task("probe", sees_code=brief.has_checks, roomy=roomy, function=function, form=form, count=6 if roomy else 3),

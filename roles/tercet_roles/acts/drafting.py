@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle, islice
 
 from tercet_roles.acts.race import race
 from tercet_roles.acts.running import evidence_of, run
@@ -87,11 +88,15 @@ async def _write(turn: Turn, order: _Order, max_tokens: int, being_run: set[str]
 
 
 def _fresh(turn: Turn, evidence: Evidence, number: int, roomy: bool) -> _Order:
-    """The first draft follows the plan, and the second ignores it. Later ones take each way in turn, by sampling."""
+    """The first draft follows the plan, and the second ignores it. Later ones take each way in turn, by sampling.
+
+    Most get no plan: drafts from one plan are alike, and share the mistake that made more of them necessary.
+    """
     brief, plan = evidence.brief, turn.pool.last("plan")
     plans = [way.strip() for way in _OTHER_WAY.split(plan.text)] if plan and "plan" in turn.role.reads else []
-    ways = [*plans[:1], "", *plans[1:]] if any(plans) else [""]
-    sections = [*turn.background("plan"), Section("Plan", ways[number % len(ways)])]
+    ways = [*plans[:1], "", *plans[1:], "", ""] if any(plans) else [""]
+    *taken, way = islice(cycle(ways), number + 1)
+    sections = [*turn.background("plan"), Section("Plan", way)]
     base = brief.delivered
     if evidence.steered_from:
         base = evidence.steered_from.draft.files
@@ -99,10 +104,10 @@ def _fresh(turn: Turn, evidence: Evidence, number: int, roomy: bool) -> _Order:
     if evidence.best and evidence.probed and not brief.has_checks:  # The team's checks call an earlier draft's names.
         sections.append(Section("Keep these names", signatures(evidence.best.draft.files)))
     instruction = task("fix" if brief.case else "draft", roomy=roomy, name=_expected_name(brief))
-    if number < len(ways) and not brief.request.carry_on:
+    if way not in taken and not brief.request.carry_on:
         return _Order(sections, instruction, base)
     earlier_jobs = len(brief.request.earlier.jobs) if brief.request.earlier else 0
-    return _Order(sections, instruction, base, SAMPLING_TEMPERATURE, seed=1000 * earlier_jobs + number // len(ways))
+    return _Order(sections, instruction, base, SAMPLING_TEMPERATURE, seed=1000 * earlier_jobs + taken.count(way))
 
 
 def _repair(turn: Turn, evidence: Evidence, best: Attempt, review: Artifact, roomy: bool) -> _Order:

@@ -3,15 +3,18 @@
 import ast
 import re
 from collections.abc import Mapping
+from itertools import accumulate
 
 from tercet_roles.brief import Brief
+from tercet_roles.checks.example import Example
 from tercet_roles.drafts.scripts import signatures_in
 from tercet_roles.files import is_module
-from tercet_tools.languages.catalog import PYTHON, Language, language_of_file
+from tercet_tools.languages.catalog import PYTHON, language_of_file
 from tercet_tools.languages.running import MATCHES
 from tercet_tools.syntax import module_of
 
 FENCE_END = "\n```"
+MAX_GIVEN_CHARS = 300
 
 _MORE_THAN_A_FUNCTION = re.compile(r"\b(script|program|cli|command|main|argv|demo\w*|usage|tests?)\b", re.IGNORECASE)
 _DOCSTRING = r"""(?:\n[ \t]+(?P<quotes>\"{3}|'{3})(?s:(?!```).){0,2000}?(?P=quotes))?"""
@@ -51,11 +54,22 @@ def endings(brief: Brief) -> list[str]:
     return [FENCE_END, *(() if is_wanted else starts)]
 
 
-def assertion(language: Language, function: str) -> tuple[str, str]:
-    """The form of a check that the critic writes, and how a small model's list of them is begun."""
-    language = language if language.assertion else PYTHON
+def assertion(brief: Brief, function: str) -> tuple[str, str]:
+    """The form of a check that the critic writes, and how a small model's list of them is begun.
+
+    The list starts with the person's examples, or the model would copy them out and add nothing. It breaks off before
+    the bracket, which tokenizers join to a quote or a `[` after it.
+    """
+    language = brief.language if brief.language.assertion else PYTHON
     form = language.assertion.format(name=function)
-    return form, f"```{(language if language.grammar else PYTHON).fence}\n{form.partition('...')[0]}"
+    is_python = brief.language is PYTHON
+    lines = [f"assert {each.name}\n" for each in brief.examples if is_python and _is_plain(each, function)]
+    given = [line for line, size in zip(lines, accumulate(map(len, lines)), strict=True) if size <= MAX_GIVEN_CHARS]
+    return form, f"```{(language if language.grammar else PYTHON).fence}\n{''.join(given)}{form.partition('(...')[0]}"
+
+
+def _is_plain(example: Example, function: str) -> bool:
+    return example.function == function and example.relation == "==" and not example.setup
 
 
 def signatures(files: Mapping[str, str]) -> str:
