@@ -66,14 +66,9 @@ def write_files_of(page):
         write(f"home/{name}", block.encode())
 
 
-@pytest.mark.parametrize("page", reference.TABLES)
+@pytest.mark.parametrize("page", reference.PAGES)
 def test_the_generated_tables_are_current(page):
     assert (reference.DOCS / page).read_text() == reference.renewed(page), "Run: python -m tests.generated.reference"
-
-
-def test_the_settings_page_names_every_setting_and_no_other():
-    named = set(re.findall(r"\b(?:TERCET|DISCORD)_[A-Z_]+", (ROOT / "docs/settings.md").read_text()))
-    assert named == {variable(name) for name in Settings.model_fields.keys() - set(reference.TOML_TABLES)}
 
 
 @pages()

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 PREFIX = "TERCET_"
 SETTINGS_FILE = "tercet.toml"
+TABLES: dict[str, type[Value]] = {"models": ModelSpec, "paste_hosts": PasteHost, "services": Service}
 _LIMITS = Limits()
 
 
@@ -64,79 +65,146 @@ Usd = Annotated[float, Field(gt=0)]
 
 
 class Settings(Value):
+    """The docstrings of the fields become the table in docs/settings.md."""
+
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True, str_strip_whitespace=True)
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("tercet"))
+    """Folder for all state. Models and the sandbox's packages go to the cache folder. Unset: The user's data folder."""
     discord_token: SecretStr | None = None
+    """The bot's token. Unset: `serve` explains how to get one."""
     servers: Annotated[tuple[int, ...], BeforeValidator(_ids)] = ()
+    """Ids of the servers to serve. Unset: All, if the application is private; else those that its owner approves."""
     dms: bool = False
+    """Whether members of served servers may ask by direct message."""
     member_actions_per_minute: int = Field(30, gt=0)
+    """Mentions, commands and presses that one member may make in a minute."""
     retention_days: float = Field(180, ge=0)
+    """How long jobs, the notes that they left and the audit log are kept. 0 keeps them for good."""
     removal_grace_days: float = Field(14, gt=0)
+    """How long a server's data outlasts the bot's removal."""
     privacy_url: Url | None = None
+    """Your privacy policy, which `/privacy` links to. Unset: No link."""
     local_model: str = ""
+    """The `[models.NAME]` table that serves places kept to a local model, or `none`.
+    Unset: The default model, if it is embedded or on loopback."""
     paste_hosts: tuple[PasteHost, ...] = ()
     searxng_url: Url | None = None
+    """Your SearXNG. It turns on [web search and page reading](research.md#turning-on-the-web). Unset: Off."""
     brave_key: SecretStr | None = None
+    """A key for Brave's Search API, which turns them on too. Unset: Off."""
     brave_url: Url = WebSearch().brave_url
+    """A proxy for that API. Unset: Brave."""
     git_hosts: Annotated[Names, AfterValidator(origins)] = ()
+    """Hosts whose public repositories a request may link to, as in `github.com, codeberg.org`."""
     github_token: SecretStr | None = None
+    """A token with which managers may open draft pull requests. Unset: No button."""
     github_repositories: Annotated[Names, AfterValidator(repository_names)] = ()
+    """The repositories (`owner/name`) on which they may. Unset: No button."""
     github_servers: Annotated[tuple[int, ...], BeforeValidator(_ids)] = ()
+    """Ids of the servers whose managers may. Unset: The server in `TERCET_SERVERS` if it names only one, else none."""
     github_url: Url = GitHub().url
+    """The address of a GitHub Enterprise Server. Unset: GitHub's."""
     github_api_url: Url = GitHub().api_url
+    """The address of its API. Unset: GitHub's."""
     discord_api_url: Url | None = None
+    """A proxy for Discord's REST API, ending in `/api/v10`. Unset: Discord."""
     discord_gateway_url: Url | None = None
+    """A proxy for its gateway. Unset: Discord."""
 
     model: str = ""
+    """The default [model](models.md). Unset: The embedded model."""
     base_url: str | None = None
+    """Its server. Unset: The provider that its name suggests."""
     api_key: SecretStr | None = None
+    """Its key."""
     context_tokens: int | None = None
+    """Its context size. Unset: As its server tells."""
     vision: bool | None = None
+    """Whether it sees pictures. Unset: As its server tells."""
     function_calling: bool | None = None
+    """`false` for a server that ignores functions without saying so. Tools are then
+    [called in text](tools.md#what-the-model-sees). Unset: Used until the server refuses it."""
     input_usd_per_mtok: float | None = None
+    """Its price for a million tokens read, which money budgets need. Unset: Unknown, except on OpenRouter."""
     output_usd_per_mtok: float | None = None
+    """Its price for a million tokens written. Unset: Unknown, except on OpenRouter."""
     models: dict[str, ModelSpec] = Field(default_factory=dict)
 
     tools: Names = BUILT_IN
+    """The built-in [tools](tools.md) that exist, or `none`. Unset: All."""
     custom_tools: Names = LOCAL
+    """The tools and services that a server's own roles may have, or `none`."""
     custom_models: Names = ()
+    """The models, beside the default, that a server's own roles may name."""
     services: dict[ServiceName, Service] = Field(default_factory=dict)
 
     embedder: str = DEFAULT_EMBEDDER
+    """The [memory's](memory.md) embedding model, or `none`."""
     database_url: SecretStr | None = None
+    """A PostgreSQL database, as `postgresql://USER:PASSWORD@HOST/NAME`. Unset: `tercet.db` in `TERCET_HOME`."""
     qdrant_url: Url | None = None
+    """A Qdrant server. Unset: Local mode."""
     qdrant_api_key: SecretStr | None = None
+    """Its key."""
     temporal_address: Address | None = None
+    """A Temporal server, as `HOST:PORT`. With it, `tercet worker` runs the jobs. Unset: `serve` runs them."""
     temporal_queue: str = Field("tercet", pattern=r"^[\w.-]{1,100}$")
+    """The task queue. Two bots in one Temporal namespace need one each."""
     takeover_s: float = Field(8, ge=2)
+    """How long a worker may be silent before another takes its jobs."""
 
     log_format: Literal["text", "json"] = "text"
+    """`text`, or `json` for one object a line."""
     monitor_address: Address | Literal["off"] | None = None
+    """Where `/health` and `/metrics` are served, as `HOST:PORT`, or `off`.
+    Unset: `127.0.0.1`, on the first free port from 9464."""
     otlp_url: Url | None = None
+    """An OpenTelemetry collector's HTTP address, for traces. Unset: No traces."""
 
     sandbox_backends: Names = tuple(BACKENDS)
+    """The [sandbox's](sandbox.md) back ends, in the order tried."""
     sandbox_packages: Names = ("default",)
+    """The [packages](sandbox.md#packages) that code may import."""
     sandbox_max_running: int | None = Field(None, gt=0)
+    """Runs at once; the rest wait. Unset: One for each core."""
     sandbox_timeout_s: float = Field(_LIMITS.timeout_s, gt=0)
+    """A run's [limit](sandbox.md#limits) on time."""
     sandbox_memory_mib: int = Field(_LIMITS.memory_mib, gt=0)
+    """Its limit on memory."""
     sandbox_max_processes: int = Field(_LIMITS.max_processes, gt=0)
+    """Its limit on processes."""
     sandbox_disk_mib: int = Field(_LIMITS.disk_mib, gt=0)
+    """Its limit on files."""
     sandbox_max_output_bytes: int = Field(_LIMITS.max_output_bytes, gt=0)
+    """Its limit on output."""
 
     max_running_jobs: int = Field(16, gt=0)
+    """Jobs that `serve`, or each worker, runs at once."""
     question_timeout_s: float = Field(300, gt=0)
+    """How long a question waits before it takes its default."""
     fallback_model: str = ""
+    """The model that a job moves to in an outage: a `[models.NAME]` table, or another name on the same server."""
     outage_wait_s: float = Field(1800, ge=0)
+    """How long an outage may hold a job in Discord before it ends with `error`."""
     catch_up_s: float = Field(3600, ge=0, le=7 * 86_400)
+    """The greatest age of a missed mention that is still answered. 0 answers none; a week at most."""
     job_tokens: Tokens = 300_000
+    """The [budget](#budgets) for each job, in tokens."""
     member_day_tokens: Tokens = 1_000_000
+    """For each member, a day."""
     server_day_tokens: Tokens = 3_000_000
+    """For each server, a day."""
     server_month_tokens: Tokens = 30_000_000
+    """For each server, a month."""
     job_usd: Usd = 1
+    """The budget for each job, in US dollars."""
     member_day_usd: Usd = 2
+    """For each member, a day."""
     server_day_usd: Usd = 5
+    """For each server, a day."""
     server_month_usd: Usd = 50
+    """For each server, a month."""
 
     @property
     def cache(self) -> Path:
@@ -254,7 +322,7 @@ def _explain(error: ValidationError, home: Path, variables: Mapping[str, str]) -
     name, *inner = map(str, first["loc"])
     if first["type"] == "extra_forbidden":
         *tables, key = name, *inner
-        shape = Settings if not tables else ModelSpec if name == "models" else PasteHost
+        shape = TABLES[name] if tables else Settings
         hint = nearest(key.lower().removeprefix(PREFIX.lower()), shape.model_fields)
         return f"{home / SETTINGS_FILE} holds {'.'.join((*tables, key))!r}, which is no setting.{hint}"
     where = variable(name) if name in variables else f"{'.'.join((name, *inner))} in {home / SETTINGS_FILE}"

@@ -17,12 +17,12 @@ from discord import app_commands
 
 from tercet_bot.cli.ask import FAILURES
 from tercet_bot.evaluation.report import Report
-from tercet_bot.settings import Settings, variable
+from tercet_bot.settings import TABLES, Settings, variable
 from tercet_roles.library import ACT_TABLE, Profile, Team, load_library
 from tercet_roles.result import CheckResult, Usage, Verdict
 from tercet_tools.memory.notes import Note
 from tercet_tools.store.upgrading import MIGRATIONS
-from tests.generated.reference import TOML_TABLES, discord_commands, terminal_commands
+from tests.generated.reference import discord_commands, terminal_commands
 from tests.generated.state import HOME
 from tests.rigs.command import invoke
 
@@ -63,7 +63,7 @@ def _discord():
 
 
 def _files():
-    yield from (f"setting {variable(name)}" for name in Settings.model_fields if name not in TOML_TABLES)
+    yield from (f"setting {variable(name)}" for name in Settings.model_fields if name not in TABLES)
     yield from _declared(Settings, "tercet.toml ")
     yield from _declared(Profile, "profile file ")
     yield from _declared(Team, "team file ")

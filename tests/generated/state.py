@@ -18,7 +18,7 @@ from tercet_bot.settings import load_settings
 from tercet_roles.library.files import read_sheet
 from tercet_tools.memory.notes import Note
 from tercet_tools.place import TERMINAL
-from tests.rigs.jobs import HERE, critic, question_of, solved, submit
+from tests.rigs.jobs import HERE, critic, question_of, solve, submit
 from tests.rigs.model import ScriptedModel
 from tests.rigs.script import PLAN, SLUG, WRONG_SLUG, fenced
 
@@ -38,10 +38,12 @@ async def fill(model):
     model.when("planner", PLAN, QUESTION).when("programmer", fenced(WRONG_SLUG), fenced(SLUG)).when("critic", critic())
     terminal = {"author": AUTHOR, "place": TERMINAL}
     async with open_app(load_settings()) as app:
-        await app.tools.memory.add(TERMINAL.server, [Note(id="staging", text=NOTE, author="operator")])
+        notes = [Note(text=text, author="operator") for text in (NOTE, "We write the text of a slug in lower case.")]
+        await app.tools.memory.add(TERMINAL.server, notes)
         sheet = read_sheet(Path("puns.toml"), SERVERS_TEAM)
         await change_custom(app, HERE.server, lambda frame, custom: frame.adding(custom, [sheet]))
-        await solved(app, **terminal)
+        finished = await solve(app, **terminal)
+        assert (finished.verdict, bool(finished.recalled)) == ("passed", True)
         await question_of(app, await submit(app, VAGUE, attended=True, **terminal))
 
 
