@@ -20,7 +20,7 @@ _SIGKILL, _SIGXFSZ = 9, 25  # Windows names neither.
 Limit = Literal["time", "output", "disk", "memory"]
 
 
-class Run(Value):
+class Exit(Value):
     """`limit` is what ended the run. The other limits refuse a request, and the program sees an error."""
 
     exit_code: int  # As in a shell, 128 and the signal's number if one ended it.
@@ -73,7 +73,7 @@ async def run_process(
     max_output_bytes: int,
     until_too_large: Callable[[int], Awaitable[None]],
     is_ready: bool = True,
-) -> Run:
+) -> Exit:
     """However this ends, cancellation included, the command's process group has been sent `stop`."""
     loop = asyncio.get_running_loop()
     # A run can read its launcher's environment in /proc. sandlock needs HOME if the user has no entry in passwd.
@@ -104,7 +104,7 @@ async def run_process(
     code = transport.get_returncode()
     code = 128 + _SIGKILL if code is None else 128 - code if code < 0 else code
     limit = watcher.limit or ("disk" if code == 128 + _SIGXFSZ else None)
-    return Run(exit_code=code, stdout=bytes(watcher.output[1]), stderr=bytes(watcher.output[2]), limit=limit)
+    return Exit(exit_code=code, stdout=bytes(watcher.output[1]), stderr=bytes(watcher.output[2]), limit=limit)
 
 
 async def _end(transport: asyncio.SubprocessTransport, watcher: _Watcher, stop: signal.Signals) -> None:

@@ -12,7 +12,7 @@ from tercet_tools.errors import InputError
 from tercet_tools.sandbox import made
 from tercet_tools.sandbox.literals import MAX_LITERAL_CHARS, MAX_LITERAL_DEPTH, is_literal
 from tercet_tools.sandbox.outcomes import Call, Outcome
-from tercet_tools.sandbox.process import Run
+from tercet_tools.sandbox.process import Exit
 from tercet_tools.sandbox.runtime import INSIDE
 from tercet_tools.sandbox.sandbox import Sandbox
 from tercet_tools.values import Value
@@ -146,7 +146,7 @@ async def run_inside(
     return await asyncio.to_thread(_read_records, run.stdout, needs.failed), _unreported(run, limits.problems())
 
 
-def _unreported(run: Run, problems: Mapping[str, str]) -> Outcome:
+def _unreported(run: Exit, problems: Mapping[str, str]) -> Outcome:
     if run.limit:
         return Outcome(status="limit", problem=problems[run.limit])
     last_words = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]

@@ -15,7 +15,7 @@ from tercet_tools.sandbox.cgroups import Cgroup, delegated
 from tercet_tools.sandbox.imports import read_allow_list
 from tercet_tools.sandbox.limits import MIB, Limits
 from tercet_tools.sandbox.packages import Packages
-from tercet_tools.sandbox.process import Run, run_process
+from tercet_tools.sandbox.process import Exit, run_process
 from tercet_tools.sandbox.seccomp import compiled_filter
 from tercet_tools.sandbox.watchdog import until_over
 
@@ -69,7 +69,7 @@ class Sandbox:
         env: Mapping[str, str] | None = None,
         cap_address_space: bool = True,
         max_output_bytes: int | None = None,
-    ) -> Run:
+    ) -> Exit:
         """Runs `argv` in a fresh folder that holds `files`. `python` is on the path.
 
         `mounts` are the host's files or folders that this run may also read, each at its own path. A program that
@@ -110,7 +110,7 @@ class Sandbox:
             cause = "" if run.stdout == b"up\n" else run.stderr.decode(errors="replace") or f"exit code {run.exit_code}"
         except OSError as error:
             cause = str(error)
-        self.fix = cause and f"{self.backend} has stopped working ({_last_line(cause)}): restart Tercet."
+        self.fix = cause and f"{self.backend} has stopped working ({last_line(cause)}): restart Tercet."
 
     def _order(self, files: Mapping[str, bytes], argv: Sequence[str], env: Mapping[str, str], capped: bool) -> bytes:
         """What inside/enter.py reads first. Marshal is safe in this direction, and costs no import."""
@@ -164,7 +164,7 @@ async def open_sandbox(
             )
             await _self_test(sandbox, runtime)
         except (OSError, ImportError, subprocess.SubprocessError) as error:
-            causes[name] = f"{name} does not work ({_last_line(str(error))})"
+            causes[name] = f"{name} does not work ({last_line(str(error))})"
         else:
             if causes:
                 sandbox.passed_over = f"{_listed(causes)}: {await asyncio.to_thread(_fix, causes)}."
@@ -206,7 +206,7 @@ def _unusable(limits: Limits, cause: str, fix: str) -> Sandbox:
     return Sandbox(limits, None, fix=f"No code can run because {cause}: {fix}.")
 
 
-def _last_line(text: str) -> str:
+def last_line(text: str) -> str:
     return text.strip().rpartition("\n")[2].rstrip(".")
 
 
