@@ -58,8 +58,9 @@ async def take_jobs(app: App, temporal: Temporal) -> None:
 
     slots = app.settings.max_running_jobs
     log.info("Taking up to %d jobs at once from the queue %s.", slots, temporal.queue(JOB))
-    async with temporal.client(), worker(JOB, run, slots, workflows=[Stretch]):  # noqa: SIM117
-        async with worker(ERRAND, lambda id: errands.do(app, id), MAX_ERRANDS):
+    # The inner one ends first, so that jobs are given back without waiting for errands.
+    async with temporal.client(), worker(ERRAND, lambda id: errands.do(app, id), MAX_ERRANDS):  # noqa: SIM117
+        async with worker(JOB, run, slots, workflows=[Stretch]):
             await asyncio.Future()
 
 

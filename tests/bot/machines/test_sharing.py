@@ -2,6 +2,7 @@
 
 import asyncio
 
+import asyncpg
 import pytest
 
 from tercet_bot.app import open_app
@@ -15,6 +16,7 @@ from tercet_roles.result import Result
 from tercet_tools.errors import BudgetError
 from tercet_tools.memory.notes import Note
 from tercet_tools.models.meter import Spend
+from tercet_tools.store import postgres
 from tercet_tools.store.schema import notes
 from tests.rigs.jobs import a_request, submit
 
@@ -54,6 +56,22 @@ async def test_jobs_in_two_processes_cannot_overshoot_a_budget(apps):
     most = Spend(prompt_tokens=50, completion_tokens=50)
     outcomes = await asyncio.gather(*(meter.reserve("m", most) for meter in meters), return_exceptions=True)
     assert sorted(type(outcome).__name__ for outcome in outcomes) == [BudgetError.__name__] * 3 + ["int"] * 5
+
+
+async def test_a_worker_that_froze_within_a_statement_cannot_block_its_takeover(environment, postgres_url, monkeypatch):
+    monkeypatch.setenv("TERCET_DATABASE_URL", postgres_url)
+    monkeypatch.setattr(postgres, "FROZEN_S", 0.5, raising=False)
+    async with open_app(load_settings().model_copy(update={"sandbox_backends": ()})) as app:
+        job = await submit(app)
+        frozen = await asyncpg.connect(postgres_url, server_settings=postgres.SESSION)
+        other = await asyncpg.connect(postgres_url)  # Another program's transaction is left alone.
+        await other.execute("BEGIN")
+        await frozen.execute("BEGIN; SELECT id FROM jobs FOR UPDATE")
+        await frozen.prepare("SELECT 1")  # Until this is run, PostgreSQL does not count the transaction as idle.
+        await Lease.claim(app.jobs, job)
+        assert ((await app.jobs.get(job)).state, await other.fetchval("SELECT 1")) == ("running", 1)
+        frozen.terminate()
+        await other.close()
 
 
 async def test_only_the_last_claim_writes_and_its_result_wakes_the_other_process(apps):

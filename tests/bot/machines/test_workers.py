@@ -169,11 +169,16 @@ async def test_a_worker_that_is_ended_hands_its_job_on_and_a_job_left_with_none_
 ):
     monkeypatch.setattr(dispatcher, "STOP_GRACE_S", 0)
     team_model.when("critic", *(holds := [Hold(), Hold()]))
-    async with front(takeover_s=90) as (app, _):
+    async with front() as (app, scheduler):
         job = await submit(app)
         for hold in holds:
             async with worker(max_running_jobs=1):  # With no free slot, it has no poll open as it ends.
                 await hold.arrived.wait()
+            async with scheduler.temporal.client() as client:
+                described = await client.get_workflow_handle(f"{app.settings.temporal_queue}-job-{job}").describe()
+            [task] = described.raw_description.pending_activities
+            # By the time the worker has ended it has given the job back, with no wait for a missed heartbeat.
+            assert task.last_failure.application_failure_info.type == "WorkerShutdown"
         await app.jobs.post(job, Stop(author="ann"))
         result = await app.jobs.result(job)
     assert (result.verdict, result.files) == ("stopped", {"slug.py": SLUG})
