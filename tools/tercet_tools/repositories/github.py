@@ -109,12 +109,11 @@ async def _call(github: GitHub, method: str, path: str, headers: dict[str, str],
     headers = {"User-Agent": "Tercet", "X-GitHub-Api-Version": "2022-11-28", **headers}
     try:
         async with aiohttp.ClientSession(headers=headers, timeout=aiohttp.ClientTimeout(API_TIMEOUT_S)) as session:
-            request = partial(session.request, method, allow_redirects=False, **more)
-            response = await request(f"{github.api_url}/repos/{path}")
+            response = await session.request(method, f"{github.api_url}/repos/{path}", allow_redirects=False, **more)
             # A repository that was renamed. No other redirect is followed, least of all with the token.
             moved = response.headers.get("Location", "")
             if response.status in MOVED and moved.startswith(f"{github.api_url}/"):
-                response = await request(URL(moved).with_query(None))
+                response = await session.request(method, URL(moved).with_query(None), allow_redirects=False, **more)
             content = await _content(response)
     except (aiohttp.ClientError, TimeoutError) as error:
         raise GitFailed("GitHub did not answer") from error
