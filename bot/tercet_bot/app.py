@@ -19,7 +19,7 @@ from tercet_tools.errors import InputError
 from tercet_tools.memory.memory import Memory
 from tercet_tools.models.catalog import Models
 from tercet_tools.redaction import Redactor
-from tercet_tools.sandbox.sandbox import open_sandbox
+from tercet_tools.sandbox.opening import open_sandbox
 from tercet_tools.store.database import Database, open_database
 from tercet_tools.toolbox.box import Toolbox
 from tercet_tools.web.tools import web_tools

@@ -9,9 +9,9 @@ import pytest
 from tercet_bot.settings import Settings
 from tercet_tools.errors import InputError
 from tercet_tools.sandbox.limits import Limits
+from tercet_tools.sandbox.opening import open_sandbox
 from tercet_tools.sandbox.outcomes import Call
 from tercet_tools.sandbox.python import run_calls
-from tercet_tools.sandbox.sandbox import open_sandbox
 from tercet_tools.tables.reading import tables_in
 from tercet_tools.uploads import read_upload
 

@@ -26,7 +26,7 @@ from tercet_roles.wording import counted
 from tercet_tools.errors import TercetError
 from tercet_tools.models.catalog import Models
 from tercet_tools.redaction import Redactor
-from tercet_tools.sandbox.sandbox import open_sandbox
+from tercet_tools.sandbox.opening import open_sandbox
 from tercet_tools.store.database import Database
 from tercet_tools.toolbox.box import Toolbox
 

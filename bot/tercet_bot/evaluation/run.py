@@ -21,7 +21,7 @@ from tercet_bot.settings import Settings
 from tercet_roles.library import Library, load_library
 from tercet_roles.wording import counted
 from tercet_tools.errors import BudgetError, InputError, ServiceError
-from tercet_tools.sandbox.sandbox import open_sandbox
+from tercet_tools.sandbox.opening import open_sandbox
 
 HIDDEN_MEMORY_MIB = 2048
 

@@ -6,8 +6,8 @@ from tercet_bot.settings import load_settings
 from tercet_tools.languages.catalog import language_of_file
 from tercet_tools.languages.running import Work, run_language
 from tercet_tools.sandbox.limits import Limits
+from tercet_tools.sandbox.opening import open_sandbox
 from tercet_tools.sandbox.outcomes import Call
-from tercet_tools.sandbox.sandbox import open_sandbox
 
 TYPESCRIPT = """
 import { Size, Colour, type Unused } from "./kinds.js";

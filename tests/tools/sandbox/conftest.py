@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tercet_tools.sandbox.limits import Limits
-from tercet_tools.sandbox.sandbox import open_sandbox
+from tercet_tools.sandbox.opening import open_sandbox
 
 
 @pytest.fixture(scope="session")

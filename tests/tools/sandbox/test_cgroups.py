@@ -6,8 +6,8 @@ import pytest
 
 from tercet_tools.sandbox import cgroups
 from tercet_tools.sandbox.limits import MIB, Limits
+from tercet_tools.sandbox.opening import open_sandbox
 from tercet_tools.sandbox.report import describe
-from tercet_tools.sandbox.sandbox import open_sandbox
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ import pytest
 from tercet_tools.errors import InputError
 from tercet_tools.sandbox.imports import outside_imports, read_allow_list
 from tercet_tools.sandbox.limits import Limits
+from tercet_tools.sandbox.opening import open_sandbox
 from tercet_tools.sandbox.outcomes import Call
 from tercet_tools.sandbox.packages import Packages
 from tercet_tools.sandbox.python import run_calls, run_tests
-from tercet_tools.sandbox.sandbox import open_sandbox
 
 
 def a_wheel(folder, name, files):

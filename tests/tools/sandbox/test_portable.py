@@ -3,9 +3,9 @@
 import pytest
 
 from tercet_tools.sandbox.limits import Limits
+from tercet_tools.sandbox.opening import open_sandbox
 from tercet_tools.sandbox.outcomes import Call
 from tercet_tools.sandbox.python import run_calls, run_tests
-from tercet_tools.sandbox.sandbox import open_sandbox
 
 DRAFT = b"""
 import asyncio, os, subprocess, threading

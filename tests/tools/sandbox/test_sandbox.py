@@ -9,7 +9,7 @@ import pytest
 from tercet_tools.errors import InputError, ServiceError
 from tercet_tools.sandbox import backends
 from tercet_tools.sandbox.limits import Limits
-from tercet_tools.sandbox.sandbox import open_sandbox
+from tercet_tools.sandbox.opening import open_sandbox
 
 DETACH = "import subprocess, sys; subprocess.Popen(['sleep', sys.argv[1]], start_new_session=True)\n"
 
@@ -72,7 +72,8 @@ async def test_cancelling_ends_the_whole_tree(sandbox, mark):
 async def test_the_tree_ends_when_tercet_is_killed(backend, cache, mark):
     code = f"""
 import asyncio, pathlib
-from tercet_tools.sandbox.sandbox import Limits, open_sandbox
+from tercet_tools.sandbox.opening import open_sandbox
+from tercet_tools.sandbox.limits import Limits
 async def main():
     sandbox = await open_sandbox(Limits(timeout_s=200), pathlib.Path({str(cache)!r}), backends=[{backend!r}])
     await sandbox.run({{}}, {python(DETACH + "import time; time.sleep(200)", mark)!r})

@@ -6,7 +6,7 @@ import sys
 import platformdirs
 
 from tercet_tools.sandbox.limits import Limits
-from tercet_tools.sandbox.sandbox import open_sandbox
+from tercet_tools.sandbox.opening import open_sandbox
 
 if __name__ == "__main__":
     opening = open_sandbox(Limits(), platformdirs.user_cache_path("tercet"), backends=["bubblewrap", "sandlock"])
