@@ -58,7 +58,9 @@ def files_of(page):
 
 
 def settings_of(page):
-    return [block for block in blocks(page, "toml") if block not in files_of(page).values() and "[roles." not in block]
+    """The blocks that are neither such a file nor a part of a team's."""
+    others = (block for block in blocks(page, "toml") if block not in files_of(page).values())
+    return [block for block in others if not tomllib.loads(block).keys() <= Team.model_fields.keys()]
 
 
 def write_files_of(page):
@@ -119,7 +121,7 @@ async def test_the_toml_examples_load_and_their_teams_run(page, environment, tea
             write("home/tercet.toml", block.encode())
             load_settings()
         elif block not in files_of(page).values():
-            Team.model_validate(tomllib.loads(block))
+            Team.model_validate({"roles": {"any": {"wakes": ["request"]}}, **tomllib.loads(block)})
     write_files_of(page)
     settings = load_settings()
     teams = load_library(settings.home, grants=settings.grants).teams

@@ -66,7 +66,7 @@ class _LiveCheck:
         trace = aiohttp.TraceConfig()
         trace.on_request_end.append(self._note_refusal)
         intents = discord.Intents(guilds=True, messages=True, message_content=message_content)
-        self._client = discord.Client(intents=intents, http_trace=trace, guild_ready_timeout=0.5)
+        self._client = discord.Client(intents=intents, http_trace=trace, guild_ready_timeout=0.1)
         self._sender = Sender(_Unmasked())
         self._personas = Personas(self._client, self._sender)
         self._refusals: list[str] = []
@@ -146,15 +146,15 @@ class _LiveCheck:
         finally:
             ready.cancel()
         if not client.is_ready():
-            error_ = self._connecting.exception()
-            raise ServiceError(f"The connection ended ({type(error_).__name__} {getattr(error_, 'code', '')}).")
+            ending = self._connecting.exception()
+            raise ServiceError(f"The connection ended ({type(ending).__name__}, code {getattr(ending, 'code', None)}).")
         content = "on" if client.intents.message_content else "off"
         return f"Connected, with Message Content {content}. {limit['remaining']} sessions were left for today."
 
     async def _look_at_channel(self) -> str:
-        channel = self._client.get_channel(self._channel_id)
-        if not isinstance(channel, discord.TextChannel):
-            raise ServiceError("The gateway did not announce the channel. Its server may be in an outage: try again.")
+        # The gateway may announce a server late, in one of two events.
+        while not isinstance(channel := self._client.get_channel(self._channel_id), discord.TextChannel):  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
         self._channel = channel
         if lacking := permission_names(NEEDED_PERMISSIONS & ~channel.permissions_for(channel.guild.me)):
             raise _Doubt(f"The bot lacks {', '.join(lacking)} here. Give them under Edit Channel, Permissions.")

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tercet_bot.discord import live_check, personas
 from tests.rigs.command import invoke
 from tests.rigs.discord import DiscordRig
 
@@ -12,6 +13,8 @@ STEPS = "gateway channel message thread avatars persona card file clean-up".spli
 
 @pytest.fixture
 async def rig(environment, monkeypatch):
+    monkeypatch.setattr(live_check, "STEP_TIMEOUT_S", 3600)  # A slow machine must not change the report.
+    monkeypatch.setattr(personas, "SPEAKING_TIMEOUT_S", 3600)
     async with DiscordRig() as rig:
         for name, value in rig.env.items():
             monkeypatch.setenv(name, value)

@@ -74,6 +74,7 @@ async def test_a_bad_setting_exits_2_with_its_name_and_without_its_value(home, m
         ("job_tokens = 0", "job_tokens in"),
         ("[models.big]\nsize = 1", "models.big.size"),
         ('[models.big]\nbase_ulr = "x"', "Did you mean base_url?"),
+        ('[services.docs]\ncomand = ["x"]', "Did you mean command?"),
         ('TERCET_MODEL = "x"', "Did you mean model?"),
     ],
 )
