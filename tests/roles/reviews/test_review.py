@@ -168,4 +168,4 @@ def test_findings_are_read_in_many_forms(reply):
 
 async def test_the_chat_can_choose_the_team(environment, team_model):
     ran = await invoke(stdin="/team nobody\n/team review\nReview this\n")
-    assert ("The team is code." in ran.stderr, "nothing to review" in ran.stdout) == (True, True)
+    assert ("The team is chosen by each request." in ran.stderr, "nothing to review" in ran.stdout) == (True, True)
