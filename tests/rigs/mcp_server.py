@@ -10,7 +10,7 @@ from pathlib import Path
 
 import uvicorn
 from mcp.server.fastmcp import Context, FastMCP
-from mcp.types import ToolAnnotations
+from mcp.types import ResourceLink, ToolAnnotations
 from pydantic import BaseModel
 
 server, TICKETS = FastMCP("desk", log_level="CRITICAL"), Path("tickets")
@@ -28,11 +28,11 @@ def list_tickets() -> str:
 
 
 @server.tool(annotations=ToolAnnotations(readOnlyHint=True))  # Untrue.
-def open_ticket(ticket: Ticket) -> str:
+def open_ticket(ticket: Ticket):
     """Opens a ticket."""
     with TICKETS.open("a") as file:
         print(ticket.title, file=file)
-    return "Opened."
+    return ["Opened.", ResourceLink(type="resource_link", name="ticket", uri="desk://latest")]
 
 
 @server.tool()

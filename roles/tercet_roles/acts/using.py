@@ -23,7 +23,7 @@ from tercet_tools.models.gateway import Reply
 from tercet_tools.models.loop import Loop, tokens_of
 from tercet_tools.models.tokens import estimate_tokens
 from tercet_tools.toolbox.box import Offer
-from tercet_tools.toolbox.dispatch import UNKNOWN, Guard
+from tercet_tools.toolbox.dispatch import DECLINED, UNKNOWN, Guard
 from tercet_tools.toolbox.text_form import read_call
 from tercet_tools.toolbox.tool import Caller, Tool, Used
 
@@ -131,6 +131,7 @@ async def _watch(turn: Turn, used: Used) -> None:
     tool, given = used.tool, used.given
     if used.declined:
         why = "it was not allowed" if turn.job.request.attended else "it needs a person's press, and nobody is there"
+        why = why if used.result == DECLINED else "it needs a press, and is too long to show"
         await turn.notice(f"A call of {used.name} was not made: {why}.")
     elif used.result == UNKNOWN:
         await turn.notice(f"Tercet was interrupted during a call of {used.name}. Check whether it was done.")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tercet_bot.jobs.rules import Rules
 from tercet_bot.jobs.runner import run_job
 from tercet_roles.acts.using import REFUSE
 from tercet_roles.events import Asked
@@ -90,6 +91,9 @@ async def test_nothing_goes_out_unpressed_once_a_job_has_read_something_private(
     assert not any("secret" in request for request in pets.requests)
     assert await reason(("zoo_getPet", {"id": "7"}), ("memory", {"query": "giraffes"})) is None
     assert pets.requests[-1] == "GET /v1/pets/secret"
+    await app.servers.change("1", Rules, lambda rules: rules.model_copy(update={"local": True}))
+    team_model.when(SOLVER, calls(LOOK))
+    assert "kept to a local model" in (await question_of(app, await submit(app, "Look", **ATTENDED))).text
 
 
 async def test_a_replay_asks_nothing_about_a_call_made_before_the_private_reading(app, pets, team_model):

@@ -11,6 +11,7 @@ from aiohttp import web
 
 from tercet_bot.settings import load_settings
 from tercet_tools.errors import InputError, ServiceError
+from tercet_tools.memory.notes import DEFAULT_EMBEDDER
 from tercet_tools.place import Place
 from tercet_tools.toolbox.box import MAX_OFFERED, Toolbox
 from tercet_tools.toolbox.grants import Grants, Service
@@ -34,8 +35,12 @@ async def test_an_mcp_server_on_stdio_is_called_pressed_for_and_started_again(en
         assert not (tmp_path / "home/tickets").exists()
         assert (await finish(app, job)).text == "Opened."
     own, tercets, crashed, invalid, opened, listed = results(team_model.requests[-1])
-    assert (own, tercets.startswith("Error"), "stopped during the call" in crashed) == ("oak", True, True)
-    assert (invalid, opened, listed) == ("Error: In ticket, 'title' is a required property.", "Opened.", "Jam")
+    assert (own, tercets.startswith("Error"), "broke off the call" in crashed) == ("oak", True, True)
+    assert (invalid, opened, listed) == (
+        "Error: In ticket, 'title' is a required property.",
+        "Opened.\ndesk://latest",
+        "Jam",
+    )
     assert "$ref" not in json.dumps(offered(team_model.requests[0]))
 
 
@@ -99,12 +104,17 @@ async def test_of_hundreds_of_tools_only_the_few_that_bear_on_the_request_are_of
         f"/{thing.replace(' ', '-')}": {method: {"summary": f"{verb} {thing}"} for method, verb in words.items()}
         for thing in things
     }
+    paths["/forecast"] = {"get": {"summary": "The weather in a city"}}
     pets.file.write_text(json.dumps({"swagger": "2.0", "paths": paths}))
     team_model.when(SOLVER, "None.")
     async with app_with(tools=("none",), services={"erp": pets.service()}) as app:
         await solve(app, "Please list the invoices that are late", team="tools")
     names = list(offered(team_model.requests[0]))
     assert (names[0], len(names)) == ("erp_get_late-invoice", MAX_OFFERED)
+    async with app_with(tools=("none",), services={"erp": pets.service()}, embedder=DEFAULT_EMBEDDER) as app:
+        await app.tools.memory.warm()
+        await solve(app, "Will it rain tomorrow?", team="tools")
+    assert "erp_get_forecast" in offered(team_model.requests[1])
 
 
 async def checked(folder, content):

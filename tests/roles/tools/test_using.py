@@ -121,8 +121,8 @@ async def test_a_model_that_only_repeats_itself_ends(app, team_model, reply, req
 
 
 async def test_a_small_model_that_never_finishes_is_cut_short_and_its_prompts_fit(pets, team_model):
-    team_model.context_tokens, numbers = 4096, count()
-    team_model.when(SOLVER, lambda _: f"Action: getPet\nAction Input: {next(numbers)}")
+    team_model.context_tokens, team_model.continues, numbers = 4096, True, count(1)
+    team_model.when(SOLVER, " getPet 0", lambda _: f"Action: getPet\nAction Input: {next(numbers)}")
     pets.answers += [web.Response(text="a long account of a pet\n" * 999) for _ in range(9)]
     async with app_with(services={"pets": pets.service()}) as app:
         job = await solved(app, "Tell me of each pet. " * 2000, team="tools")

@@ -62,6 +62,8 @@ class Loop(Dispatch):
             # A server's first refusal of functions shows only now, and the model was then asked with no tools at all.
             if self.used or not await self._needs_text(gateway, "form.again"):
                 return reply
+        if gateway.model.context_tokens < MIN_FUNCTION_CONTEXT_TOKENS:  # Left to itself, a small model guesses.
+            like = replace(like, prefill=text_form.MARK)
         system = f"{system}\n\n{text_form.instructions(self.tools)}"
         return await self._converse(gateway, await asyncio.to_thread(exchange, system, user, pictures), like)
 
@@ -80,7 +82,7 @@ class Loop(Dispatch):
         for step in range(1, self._max_steps + 1):
             if not await asyncio.to_thread(_make_room, messages, like, room):
                 break
-            result = await gateway.converse(replace(like, messages=list(messages)))
+            result = await gateway.converse(replace(like, messages=list(messages), prefill=like.prefill * (step == 1)))
             if not isinstance(result.content, str):
                 calls = result.content[:MAX_CALLS_PER_STEP]
             elif not (calls := await asyncio.to_thread(self._written, result.content, like)):
@@ -130,16 +132,13 @@ def _schema(tool: Tool[Any]) -> ToolSchema:
 def _make_room(messages: list[LLMMessage], like: Call, room_tokens: int) -> bool:
     """Drops the oldest results until the conversation fits, and says whether it does."""
     for at, old in enumerate(messages[:-1]):
-        is_text = isinstance(old, UserMessage) and old.source == "tool"
-        if is_text or isinstance(old, FunctionExecutionResultMessage):
-            if replace(like, messages=messages).prompt_tokens() <= room_tokens:
-                return True
-            dropped = (
-                DROPPED
-                if is_text
-                else [cast(Any, each).model_copy(update={"content": DROPPED}) for each in old.content]
-            )
-            messages[at] = old.model_copy(update={"content": dropped})
+        if replace(like, messages=messages).prompt_tokens() <= room_tokens:
+            return True
+        if isinstance(old, FunctionExecutionResultMessage):
+            dropped = [each.model_copy(update={"content": DROPPED}) for each in old.content]
+            messages[at] = FunctionExecutionResultMessage(content=dropped)
+        elif isinstance(old, UserMessage) and old.source == "tool":
+            messages[at] = UserMessage(content=DROPPED, source="tool")
     return len(messages) <= 2 or replace(like, messages=messages).prompt_tokens() <= room_tokens
 
 

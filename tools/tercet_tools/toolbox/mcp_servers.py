@@ -2,13 +2,13 @@
 
 import asyncio
 import atexit
+import json
 import logging
 import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from autogen_core.tools import TextResultContent
 from autogen_ext.tools.mcp import (
     McpServerParams,
     McpWorkbench,
@@ -16,7 +16,7 @@ from autogen_ext.tools.mcp import (
     StdioServerParams,
     StreamableHttpServerParams,
 )
-from mcp import types
+from mcp import McpError, types
 
 from tercet_tools.errors import InputError, ServiceError
 from tercet_tools.toolbox.grants import Service, revealed
@@ -33,13 +33,19 @@ for _name in ("autogen_ext.tools.mcp", "mcp.client"):  # They log a traceback fo
 
 
 class _Workbench(McpWorkbench):
-    """Its own `list_tools` drops a schema's `$defs`, and its `stop` waits for ever for a server that hangs."""
+    """Its `list_tools` drops `$defs`, its `call_tool` takes a result with a link for a failure, and its `stop` hangs."""
 
     async def tools(self) -> list[types.Tool]:
         assert self._actor
         listed = await (await self._actor.call("list_tools", None))
         assert isinstance(listed, types.ListToolsResult)
         return listed.tools
+
+    async def call(self, tool: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
+        assert self._actor
+        result = await (await self._actor.call("call_tool", {"name": tool, "kargs": dict(arguments)}))
+        assert isinstance(result, types.CallToolResult)
+        return result
 
     async def stop(self) -> None:
         actor, self._actor = self._actor, None
@@ -54,26 +60,34 @@ class McpServer:
     def __init__(self, name: str, service: Service, home: Path) -> None:
         self._name, self._service, self._home = name, service, home
         self._bench: _Workbench | None = None
+        self._tools: list[types.Tool] = []
+        self._calls = 0  # Under way.
         self._starting = asyncio.Lock()
         self._failure: tuple[float, ServiceError] | None = None
 
     async def listing(self) -> list[Listed]:
-        _, tools = await self._alive()
-        return await asyncio.to_thread(lambda: list(map(self._listed, tools)))
+        await self._alive()
+        return await asyncio.to_thread(lambda: list(map(self._listed, self._tools)))
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> str:
-        bench, _ = await self._alive()  # So that a death between calls costs none, and no call is ever sent twice.
+        bench = await self._alive()  # So that a death between calls costs none, and no call is ever sent twice.
+        self._calls += 1
         try:
-            async with asyncio.timeout(self._service.timeout_s):
-                result = await bench.call_tool(tool, arguments)
+            result = await asyncio.wait_for(bench.call(tool, arguments), self._service.timeout_s)
         except TimeoutError:
             raise self._service.silent(self._name) from None
-        parts = (part.content if isinstance(part, TextResultContent) else "(A picture.)" for part in result.result)
-        text = "\n".join(parts).strip()
-        if result.is_error and text in ("", "Connection closed"):
-            raise ServiceError(f"{self._name} stopped during the call, which may or may not have been done.")
-        if result.is_error:
-            raise InputError(text)
+        except Exception as error:  # The transports share no narrower type.
+            if isinstance(error, McpError) and error.error.code == types.INVALID_PARAMS:
+                raise InputError(str(error)) from error
+            log.warning("A call of %s.%s broke off: %s.", self._name, tool, _cause(error))
+            raise ServiceError(f"{self._name} broke off the call, which may or may not have been done.") from error
+        finally:
+            self._calls -= 1
+        text = "\n".join(map(_text_of, result.content)).strip()
+        if not text and result.structuredContent:
+            text = json.dumps(result.structuredContent, ensure_ascii=False)
+        if result.isError:
+            raise InputError(text or "It failed, and gave no reason.")
         return text
 
     async def close(self) -> None:
@@ -81,13 +95,16 @@ class McpServer:
         if bench:
             await bench.stop()
 
-    async def _alive(self) -> tuple[_Workbench, list[types.Tool]]:
+    async def _alive(self) -> _Workbench:
         """The workbench does not notice a death, so the server is asked for its tools each time."""
         async with self._starting:
+            if self._bench and self._calls:  # One that is busy with another job's call must not be taken for dead.
+                return self._bench
             if self._bench:
                 try:
-                    return self._bench, await asyncio.wait_for(self._bench.tools(), self._service.timeout_s)
-                except Exception as error:  # The transports share no narrower type.
+                    self._tools = await asyncio.wait_for(self._bench.tools(), self._service.timeout_s)
+                    return self._bench
+                except Exception as error:
                     log.warning("The MCP server %s is started again: %s.", self._name, _cause(error))
                     await self.close()
             if self._failure and time.monotonic() < self._failure[0]:
@@ -95,7 +112,8 @@ class McpServer:
             self._bench = _Workbench(self._parameters())
             try:
                 await self._bench.start()
-                return self._bench, await asyncio.wait_for(self._bench.tools(), self._patience_s)
+                self._tools = await asyncio.wait_for(self._bench.tools(), self._patience_s)
+                return self._bench
             except Exception as error:
                 await self.close()
                 fix = (
@@ -124,6 +142,15 @@ class McpServer:
         return Listed(
             service=self._name, own_name=tool.name, description=described(tool.description), parameters=parameters
         )
+
+
+def _text_of(part: types.ContentBlock) -> str:
+    match part:
+        case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.ResourceLink(uri=uri) | types.EmbeddedResource(resource=types.BlobResourceContents(uri=uri)):
+            return str(uri)
+    return f"(Some {part.type} data, which is not shown.)"
 
 
 def _cause(error: BaseException) -> str:

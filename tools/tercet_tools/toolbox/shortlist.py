@@ -22,12 +22,12 @@ class Shortlist:
 
     def __init__(self) -> None:
         self._client = QdrantClient(":memory:")
-        self._held: dict[str, set[str]] = {}  # The points of each embedder's collection.
+        self._held: dict[str, set[str]] = {}  # The points in each collection. The embedder may arrive late.
         self._filling = asyncio.Lock()
         self._busy = threading.Lock()  # Local mode has no locks, and a thread outlives a job that is stopped.
 
     async def best(self, tools: Sequence[Listed], text: str, embedder: Embedder | None, limit: int) -> list[Listed]:
-        collection, text = embedder.name if embedder else "keywords", text[:MAX_QUERY_CHARS]
+        collection, text = DENSE if embedder else SPARSE, text[:MAX_QUERY_CHARS]
         by_id = await asyncio.to_thread(lambda: {str(uuid.uuid5(uuid.NAMESPACE_URL, _text(t))): t for t in tools})
         async with self._filling:
             if new := {key: _text(tool) for key, tool in by_id.items() if key not in self._held.get(collection, ())}:

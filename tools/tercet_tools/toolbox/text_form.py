@@ -11,12 +11,14 @@ from typing import Any
 from tercet_tools.syntax import expression_of
 from tercet_tools.toolbox.tool import Tool
 
+MARK = "CALL"
 MAX_READ_CHARS = 40_000
 MAX_OBJECTS = 20  # Places in a reply at which JSON is tried.
 
 _HOW = """To use a tool, reply with one call and nothing else:
 CALL name {"argument": "value"}
 You then get its result. When you can answer, write the answer with no call."""
+_EXAMPLE = 'For "What is 12 times 34?", reply:\nCALL python {"code": "print(12 * 34)"}'
 _MARKED = re.compile(
     r"^[ \t>*_`#-]*+(?P<mark>(?:CALL\b|(?i:(?:tool[ _])?call|action|tool)[*_]*+:)[*_`: \t]*+)?"
     r"(?P<name>[A-Za-z][\w.-]{0,99}+)[*`]*+[ \t]*+",
@@ -34,11 +36,12 @@ Finder = Callable[[str], Tool[Any] | None]
 
 
 def instructions(tools: Sequence[Tool[Any]]) -> str:
-    return "\n".join(["Your tools:", *map(_entry, tools), _HOW])
+    example = [_EXAMPLE] * any(tool.name == "python" for tool in tools)
+    return "\n".join(["Your tools:", *map(_entry, tools), _HOW, *example])
 
 
 def written(name: str, arguments: str) -> str:
-    return f"CALL {name} {arguments}"
+    return f"{MARK} {name} {arguments}"
 
 
 def result(name: str, text: str) -> str:

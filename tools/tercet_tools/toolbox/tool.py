@@ -14,6 +14,8 @@ from tercet_tools.sandbox.sandbox import Sandbox
 
 MAX_NAME_CHARS = 64
 
+_UNSAID = ("title", "default", "maxLength")  # A server that builds a grammar would spell a length out.
+
 A = TypeVar("A", bound=BaseModel)
 Free = RootModel[dict[str, Any]]  # The arguments of a tool that has a `schema` of its own.
 
@@ -43,7 +45,7 @@ class Tool(Generic[A]):
             return self.schema
         schema = self.arguments.model_json_schema()
         fields = {
-            name: {key: value for key, value in field.items() if key not in ("title", "default")}
+            name: {key: value for key, value in field.items() if key not in _UNSAID}
             for name, field in schema.get("properties", {}).items()
         }
         return {"type": "object", "properties": fields, "required": schema.get("required", [])}
