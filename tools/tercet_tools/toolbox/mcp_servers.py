@@ -33,7 +33,7 @@ for _name in ("autogen_ext.tools.mcp", "mcp.client"):  # They log a traceback fo
 
 
 class _Workbench(McpWorkbench):
-    """Its `list_tools` drops `$defs`, its `call_tool` takes a result with a link for a failure, and its `stop` hangs."""
+    """Its `list_tools` drops `$defs`, `call_tool` takes a result with a link for a failure, and `stop` can hang."""
 
     async def tools(self) -> list[types.Tool]:
         assert self._actor
