@@ -85,8 +85,8 @@ async def look_up(turn: Turn) -> None:
         refused=gathered.refused,
     )
     goes_on = inquiry.open and steps_left > 0 and LEAD in turn.role.wakes
-    said = _told(query, step)
-    await turn.publish(turn.artifact(LEAD if goes_on else "finding", said, body=inquiry, reply=step.reply))
+    told = turn.artifact(LEAD if goes_on else "finding", _told(query, step), body=inquiry, reply=step.reply)
+    await turn.publish(told.model_copy(update={"role": turn.speaker}) if step.quotations else told)
     if inquiry.quotations:  # For a job that is stopped now. It stays out of the pool, and so wakes nobody.
         so_far = turn.artifact("answer", f"**Found so far**\n{listed(inquiry.quotations)}")
         await turn.job.mailbox.emit(turn.job.journal.key("so_far"), Published(artifact=so_far))

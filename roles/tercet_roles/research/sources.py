@@ -84,18 +84,21 @@ def best_sentences(passages: Sequence[Passage], query: str) -> list[Quotation]:
 
     With no query, the sentences come in their order.
     """
-    wanted, scored = set(terms(query)), []
+    wanted, candidates = set(terms(query)), []
     for passage in passages:
+        title, wording = passage.source.title, wording_of(passage.text)
         lines = (each.strip() for each in _SENTENCE.findall(passage.text))
-        sentences = [each for each in lines if is_long_enough(each) and not each.startswith(("#", "```"))]
-        wording = wording_of(passage.text)
+        sentences = [each for each in lines if is_long_enough(each) and each[0] not in "#`" and each not in title]
         for sentence, following in zip(sentences, [*sentences[1:], ""], strict=False):
             both = f"{sentence} {following}"
             words = both if len(both) <= MAX_QUOTATION_CHARS and is_within(both, wording) else sentence
-            own, shared = wanted.intersection(terms(sentence)), wanted.intersection(terms(words))
+            own, shared = wanted.intersection(terms(sentence)), wanted.intersection(terms(f"{title} {words}"))
             if (own or not wanted) and len(shared) >= min(MIN_SHARE * len(wanted), ENOUGH_TERMS):
-                scored.append((2 * len(own) + len(shared), passage.source.quoted(words)))
-    return [quotation for _, quotation in sorted(scored, key=lambda each: -each[0])]
+                candidates.append((own, shared, passage.source.quoted(words)))
+    # The subject's name is in many sentences. The word that says what is asked of it is in few.
+    spread = Counter(term for own, _, _ in candidates for term in own)
+    candidates.sort(key=lambda each: (-sum(1 / spread[term] for term in sorted(each[0])), -len(each[1])))
+    return [quotation for _, _, quotation in candidates]
 
 
 def beyond(held: Sequence[Quotation], more: Iterable[Quotation]) -> list[Quotation]:

@@ -2,7 +2,7 @@ import pytest
 
 from tercet_roles.handoffs.research import Quotation
 from tercet_roles.research.citing import Citing, listed
-from tercet_roles.research.sources import Source, checked
+from tercet_roles.research.sources import Source, best_sentences, checked, ranked
 
 PAGE = Source(
     "Bridge",
@@ -60,11 +60,20 @@ def test_a_sentence_with_no_quotation_behind_it_is_marked(answer, marked):
         ("The Harlow bridge was designed by Marta Smith.", "†"),
         ("Marta Quill never designed the Harlow bridge.", "†"),
         ("The Harlow bridge opened in 1923.", "†"),
+        ("The designer was born in 1932.", "†"),
     ],
 )
 def test_code_cites_for_a_model_that_cannot_only_where_words_names_and_figures_agree(sentence, mark):
-    check = Citing([OPENED, DESIGNED], "Who designed the Harlow bridge?", by_words=True)
+    check = Citing([OPENED, DESIGNED], "Where was the designer of the Harlow bridge born?", by_words=True)
     assert check.check(sentence) == f"{sentence} {mark}"
+
+
+def test_code_quotes_the_sentence_with_what_is_asked_and_not_those_that_only_name_the_subject():
+    lines = ["The Harlow bridge", *(f"The Harlow bridge is {each}." for each in ("red", "old", "long"))]
+    lines.append("It was designed by Quill.")
+    query = "Who was the designer of the Harlow bridge?"
+    passages = ranked([Source(lines[0], "\n".join(lines))], query, "")
+    assert best_sentences(passages, query)[0].text == lines[-1]
 
 
 def test_a_sources_words_stay_text():

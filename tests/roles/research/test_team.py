@@ -1,7 +1,7 @@
 import pytest
 
 from tercet_bot.jobs.runner import run_job
-from tercet_roles.request import Answer, Stop
+from tercet_roles.request import Answer, Steer, Stop
 from tercet_tools.memory.notes import Note
 from tests.rigs.jobs import HERE, app_with, artifacts, finish, prompts, question_of, running, solve, submit
 from tests.rigs.model import Hold
@@ -61,13 +61,11 @@ async def test_one_step_leads_to_the_next_search_and_the_answer_cites_only_check
 async def test_a_small_model_that_cannot_quote_or_cite_still_follows_a_lead(environment, site, team_model):
     team_model.context_tokens = 4096
     team_model.when("librarian", "1. Bananas are yellow.").when("researcher", "Marta Quill designed it.", BORN)
-    team_model.when("reporter", "The designer was born in Tarn [5]. It is in Peru [1].")
+    team_model.when("reporter", "Quill was born in Tarn [5]. It is in Peru [1].")
     async with app_with(searxng_url=site.url) as app:
         result = await solve(app, ASK, team="research")
     assert site.queries == [ASK, "Marta Quill born"]
-    assert result.text.startswith(
-        f"The designer was born in Tarn. [1] It is in Peru. †\n\n**Sources**\nquill · <{QUILL}>"
-    )
+    assert result.text.startswith(f"Quill was born in Tarn. [1] It is in Peru. †\n\n**Sources**\nquill · <{QUILL}>")
     assert any("by their words alone" in caveat for caveat in result.caveats)
 
 
@@ -83,6 +81,27 @@ async def test_with_the_web_off_it_works_from_files_and_memory_and_says_so(app, 
 
     await app.tools.memory.forget(HERE.server, note.id)
     assert "Tarn" not in f"{await app.jobs.result(job)} {await app.jobs.events(job)}"
+
+
+async def test_a_small_model_is_shown_a_file_that_shares_no_word_with_the_request(app, team_model):
+    team_model.context_tokens = 4096
+    team_model.when("librarian", "").when("researcher", "").when("reporter", "Marta Quill designed a bridge.")
+    result = await solve(app, "Sum this up", team="research", files={"a.txt": DESIGNED})
+    assert result.text == f"Marta Quill designed a bridge. [1]\n\n**Sources**\na.txt\n> [1] “{DESIGNED}”"
+
+
+async def test_a_plan_is_cut_short_once_it_is_answered_and_a_steer_starts_another(online, site, model):
+    model.when("librarian", "1. Harlow designer\n2. Harlow tolls", "1. Quill")
+    model.when("researcher", f"QUOTE 1: {DESIGNED}\nNEXT: DONE", f"QUOTE 1: {BORN}\nNEXT: DONE")
+    model.when("reporter", hold := Hold("Quill [1]."), "Quill [1] of Tarn [2].")
+    job = await submit(online, "Who designed the Harlow bridge?", team="research")
+    async with running(run_job(online, job)) as work:
+        await hold.arrived.wait()
+        await online.jobs.post(job, Steer(author="ann", text="And where was she born?"))
+        hold.release()
+        await work
+    assert site.queries == ["Harlow designer", "Quill"]
+    assert (await online.jobs.result(job)).text.startswith("Quill of Tarn. [1][2]")
 
 
 async def test_with_no_source_the_answer_is_called_the_models_own(app, model):
