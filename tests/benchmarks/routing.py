@@ -67,8 +67,13 @@ async def measure(arguments):
         print(await app.tools.memory.warm())
         right, all_, waits, tokens = Counter(), Counter(), [], 0
         cases = read_cases(arguments.set, app.tools.library.teams)
-        for case in cases:
-            found, seconds, spent = await route(app, case, not arguments.no_model)
+        routes = [await route(app, case, False) for case in cases]
+        # One at a time for the clock, and then the unsure ones side by side.
+        unsure = [] if arguments.no_model else [at for at, (_, seconds, _) in enumerate(routes) if seconds is None]
+        again = await asyncio.gather(*(route(app, cases[at], True) for at in unsure))
+        for at, asked in zip(unsure, again, strict=True):
+            routes[at] = asked
+        for case, (found, seconds, spent) in zip(cases, routes, strict=True):
             is_right = (found.team, found.effort) == (case["team"], case.get("effort", "normal"))
             for group in ("all", f"team {case['team']}", f"by {'unsure' if seconds is None else found.by}"):
                 all_[group] += 1
