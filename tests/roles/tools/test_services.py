@@ -133,7 +133,18 @@ async def test_an_openapi_file_is_read_however_it_was_saved(tmp_path):
         assert await checked(tmp_path, text.encode(encoding)) == await checked(tmp_path, PETS.encode())
 
 
-@pytest.mark.parametrize("content", [b"", b"{", b"paths: [1]", b"paths: {/a: {get: 3}}", b"paths: {/a: {get: {}}}"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"",
+        b"{",
+        b"paths: [1]",
+        b"paths: {/a: {get: 3}}",
+        b"paths: {/a: {get: {}}}",
+        PETS.replace("in: query", "in: qeury").encode(),
+    ],
+    ids=lambda content: repr(content[:24]),
+)
 async def test_a_file_that_is_no_openapi_is_named_with_the_fix(tmp_path, content):
     with pytest.raises(ServiceError, match=r"The service api cannot be used .*\[services.api\]"):
         await checked(tmp_path, content)

@@ -26,6 +26,7 @@ METHODS = ("get", "head", "post", "put", "patch", "delete")
 BODY = "body"
 FORM = "application/x-www-form-urlencoded"
 
+_PLACES = ("path", "query", "header", "cookie", "formData", BODY)
 # A model sets none of these, whatever the file says.
 _OWN_HEADERS = ("authorization", "cookie", "host", "accept", "content-type", "content-length", "transfer-encoding")
 
@@ -130,6 +131,8 @@ class Api:
         """None for one that needs a body which is neither JSON nor a form."""
         own = item[method]
         listed = [followed(each, document) for part in (item, own) for each in part.get("parameters") or ()]
+        if odd := [each["in"] for each in listed if each.get("in", "query") not in _PLACES]:
+            raise InputError(f"{method} {path} has a parameter in {odd[0]!r}, which is none of {', '.join(_PLACES)}")
         body = followed(own.get("requestBody"), document)
         if kind := next((kind for kind in body.get("content", ()) if "json" in kind or kind == FORM), None):
             listed.append({**body, **(body["content"][kind] or {}), "name": BODY, "in": kind})
@@ -152,7 +155,8 @@ class Api:
             },
             "required": [name for name, each in parameters.items() if each.get("required") or each["in"] == "path"],
         }
-        name = re.sub(r"[^A-Za-z0-9-]+", "_", str(own.get("operationId") or f"{method} {path}")).strip("_")
+        given = str(own.get("operationId") or "")
+        name = re.sub(r"[^A-Za-z0-9-]+", "_", given if given and given.isascii() else f"{method} {path}").strip("_")
         words = dict.fromkeys(described(own.get(key)) for key in ("summary", "description"))
         return _Operation(
             Listed(
