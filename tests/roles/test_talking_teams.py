@@ -48,7 +48,9 @@ async def test_a_panel_reacts_alone_then_together_and_is_called_simulated_whatev
     assert (result.verdict, result.text) == ("answered", f"{SIMULATED}\n\nWe surveyed three real members.")
     alone, together = prompts(team_model, "the veteran")
     assert "Too dear." not in alone
-    assert all(said in together for said in ("Too dear.", "What do I get?", "Still too dear."))
+    assert all(
+        said in together for said in ("Too dear.", "What do I get?", "Still too dear.", "Your own reaction:\nFair.")
+    )
 
 
 async def test_a_stopped_panel_passes_off_no_persona_as_its_summary(app, team_model):

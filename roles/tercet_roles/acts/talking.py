@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -127,9 +128,16 @@ def finished(reply: Reply) -> str:
     return (whole[0] if whole else reply.text).strip()
 
 
+def _as_heard_by(speaker: str, section: Section) -> Section:
+    """A persona's prompt need not give its name, so it could not tell its own words from the others'."""
+    kind, _, author = section.heading.partition(" from the ")
+    return replace(section, heading=f"Your own {kind.lower()}" if author == speaker else _spoken(section.heading))
+
+
 async def _speak(turn: Turn) -> list[Artifact]:
     """A task of several parts takes a call for each, so that no model can leave one out."""
-    role, sections, max_tokens = turn.role, turn.view(), turn.profile.max_tokens
+    role, max_tokens = turn.role, turn.profile.max_tokens
+    sections: Sequence[Section] = [_as_heard_by(turn.speaker, section) for section in turn.view()]
     if role.voices and not await turn.roomy():
         max_tokens = max((await turn.model()).context_tokens // VOICES_SHARE // len(role.voices), MIN_VOICE_TOKENS)
     parts: list[str] = []

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from tercet_roles.acts.replies import whole_lines
 from tercet_roles.acts.running import run
@@ -23,16 +23,35 @@ from tercet_roles.turn import Turn
 from tercet_roles.verdict import conclude
 from tercet_roles.wording import counted, one_line
 from tercet_tools.models.gateway import Reply
+from tercet_tools.models.meter import Meter, Spend
 
 # All three count from the person's last message.
 MAX_TASKS: Mapping[EffortName, int] = {"quick": 3, "normal": 6, "deep": 12}
 MAX_CALLS = 40  # No task is begun after so many.
+OWN_CALLS = 2  # At most, to put one task on the list.
 MAX_FAILURES = 2  # In a row.
 SMALL_LIST_TOKENS = 96
+ONE_TASK = Section("", "The request is one task of what was asked earlier. Do only that task.")
 MEND = "Write or fix the code, so that it passes these checks:"
 SET_ASIDE = "Its files were set aside, as the work did worse with them on your checks, or did not load."
 
 _DONE = re.compile(r"^\W{0,8}DONE\W{0,8}$", re.MULTILINE)
+
+
+@dataclass
+class _Counting:
+    meter: Meter
+    calls: int = 0
+
+    async def reserve(self, model: str, most: Spend) -> int:
+        self.calls += 1
+        return await self.meter.reserve(model, most)
+
+    async def settle(self, reservation: int, spent: Spend | None) -> None:
+        await self.meter.settle(reservation, spent)
+
+    async def total(self) -> int:
+        return self.calls
 
 
 async def prioritise(turn: Turn) -> None:
@@ -49,8 +68,9 @@ async def prioritise(turn: Turn) -> None:
         ended_by = f"The team gave up after {counted(MAX_FAILURES, 'failure')} in a row."
 
     due, reply = None, None
-    if not ended_by and (not lately or len(left) > 1 or await turn.roomy()):  # A small model never finds it enough.
-        due, reply = await _ask(turn, before, work, room)
+    # Also at the end of the budget, to learn whether anything is left. A small model always finds more.
+    if await turn.roomy() or not lately or (len(left) > 1 and not ended_by):
+        due, reply = await _ask(turn, before, work, max(room, 1))
     if not due and not before.tasks:  # With no list, the goal is its one task.
         due = [Task(text=one_line(turn.brief.text or MEND, MAX_TASK_CHARS), team=turn.role.teams[0])]
     dropped = [each.model_copy(update={"state": "dropped"}) for each in left] if due == [] else []
@@ -73,16 +93,19 @@ async def hand_out(turn: Turn) -> None:
     due = agenda.having("open")[0]
     await turn.publish(turn.at("begun").artifact("progress", body=agenda.with_next("doing")))
     request, pool = await asyncio.to_thread(_as_request, turn, due)
-    job = replace(turn.at(HANDED_OUT).job, request=request)
-    await turn.convene(job, job.tools.library.team(team_of(request)), pool, turn.background())
+    meter = _Counting(turn.job.meter)
+    job = replace(turn.at(HANDED_OUT).job, request=request, meter=meter)
+    await turn.convene(job, job.tools.library.team(team_of(request)), pool, [*turn.background(), ONE_TASK])
+    calls = await turn.job.journal.step("calls", int, meter.total)  # A replay makes none.
     # A model wrote the task, so an example that was read in it is no check of the person's.
     pool = Pool(each for each in pool if each.role == PERSON or not isinstance(each.body, Words))
     result = await asyncio.to_thread(conclude, request, pool)
     is_kept = not result.files or await _join(turn, result.files, pool)
     is_done = is_kept and result.verdict not in ("failed", "error")
     text = _outcome(due, result) + ("" if is_kept else f"\n{SET_ASIDE}")
-    outcome = turn.artifact(turn.role.produces, text).model_copy(update={"key": turn.job.journal.key(RESULTS)})
-    ended = agenda.with_next("done" if is_done else "failed", calls=sum(each.tokens > 0 for each in pool))
+    speaker = "" if result.files else turn.speaker  # In a thread, the coder has spoken for its files.
+    outcome = Artifact(key=turn.job.journal.key(RESULTS), kind=turn.role.produces, role=speaker, text=text)
+    ended = agenda.with_next("done" if is_done else "failed", calls + OWN_CALLS)
     await turn.publish(outcome, turn.artifact("progress", body=ended))
 
 
@@ -191,7 +214,7 @@ def _outcome(due: Task, result: Result) -> str:
     """A task's own verdict is about the files as they were then, so it says so."""
     wrote = f"It wrote {', '.join(result.files)}. As they were then: " if result.files else ""
     failures = [f"- `{check.name}` failed: {check.detail}" for check in failed(result.checks)]
-    parts = [f"## {due.text}", f"{wrote}{result.headline}", *failures, result.text]
+    parts = [f"### {due.text}", f"{wrote}{result.headline}", *failures, result.text]
     return "\n\n".join(filter(None, [*parts, *([] if result.files else result.caveats)]))
 
 

@@ -55,6 +55,8 @@ def with_agenda(result: Result, pool: Pool) -> Result:
         verdict, headline = "answered", ""
     if verdict == "answered" and counts["failed"] and not counts["done"]:
         verdict, headline = "failed", "No task was finished."
+    if verdict == "untested" and not result.files:  # The person gave checks, and only the summary holds code.
+        verdict, headline = "failed", "No file is delivered."
     listed = agenda.listed(MAX_LISTED_CHARS)
     return result.model_copy(
         update={

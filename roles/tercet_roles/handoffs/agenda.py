@@ -22,7 +22,7 @@ class Task(Value):
     text: str
     team: str
     state: State = "open"
-    calls: int = 0  # The hand-offs that a model wrote for it.
+    calls: int = 0  # To a model.
 
     @property
     def key(self) -> str:
