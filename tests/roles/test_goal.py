@@ -84,6 +84,10 @@ async def test_a_task_that_breaks_the_work_is_set_aside_and_the_budget_ends_the_
     assert "4. ○ [code] Add types" in prompts(team_model, "the coordinator")[-1]
     assert (later.verdict, later.files) == ("passed", {"double.py": typed})
 
+    coordinator(team_model, "DONE")
+    harder = await solve(app, "", team="goal", after=job, carry_on=True)
+    assert (harder.headline, harder.files) == ("Passes your example. Tasks: none.", {"double.py": DOUBLE})
+
 
 async def test_a_list_waits_for_approval_follows_a_steer_and_stop_delivers_the_work_so_far(app, team_model):
     coordinator(team_model, "1. Write nothing much", TWO)

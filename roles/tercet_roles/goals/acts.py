@@ -71,8 +71,8 @@ async def prioritise(turn: Turn) -> None:
     # Also at the end of the budget, to learn whether anything is left. A small model always finds more.
     if await turn.roomy() or not lately or (len(left) > 1 and not ended_by):
         due, reply = await _ask(turn, before, work, max(room, 1))
-    if not due and not before.tasks:  # With no list, the goal is its one task.
-        due = [Task(text=one_line(turn.brief.text or MEND, MAX_TASK_CHARS), team=turn.role.teams[0])]
+    if not due and not before.tasks and turn.brief.text:  # With no list, the goal is its one task.
+        due = [Task(text=one_line(turn.brief.text, MAX_TASK_CHARS), team=turn.role.teams[0])]
     dropped = [each.model_copy(update={"state": "dropped"}) for each in left] if due == [] else []
     due = left if due is None else due
     unmet = [check.name for check in work.persons if check.passed is False or not work.draft.files]
@@ -157,6 +157,7 @@ def _as_request(turn: Turn, due: Task) -> tuple[Request, Pool]:
                 jobs=goal.earlier.jobs if goal.earlier else (),
                 asked=("\n\n".join([*brief.asked_earlier, brief.text]),),
                 decisions=goal.earlier.decisions if goal.earlier else (),
+                services=goal.earlier.services if goal.earlier else (),
                 examples=tuple(each for each in brief.examples if not each.function or each.function in known),
                 retracted=tuple(sorted(brief.retracted)),
                 delivered=tuple(written),

@@ -69,5 +69,7 @@ async def _tried(turn: Turn, brief: Brief, case: Case) -> Case:
     for call in await asyncio.to_thread(calls_of, case, said):
         if not call.expression or call.expression not in checked:
             ran = await run_draft(turn.job.tools.sandbox, own, case.files, [call], with_tests=False)
-            trials.append(Trial(call=call, outcome=ran.calls[0][1]))
+            outcome = ran.calls[0][1]
+            if not any(outcome.traceback == each.outcome.traceback != "" for each in trials):  # It never got that far.
+                trials.append(Trial(call=call, outcome=outcome))
     return case.model_copy(update={"trials": tuple(trials)})
