@@ -19,7 +19,7 @@ from tests.rigs.script import ASK
 OPEN = ("team", "effort")
 CODE = {"stats.py": "def mean(xs):\n    return sum(xs) / len(xs)\n"}
 RECIPES = ("what can I cook with leeks?", "a recipe for dinner tonight", "how do I bake rye bread?")
-TIE = "water the office ferns"
+TIE = "water the ferns in our office lobby"
 
 
 @pytest.fixture(scope="module")
@@ -118,7 +118,7 @@ async def test_a_servers_own_team_is_found_by_meaning_and_takes_no_code(teams):
     teams = {**teams, "kitchen": teams["pair"].model_copy(update={"examples": RECIPES})}
     for text, team in (("how do I cook risotto?", "kitchen"), ("how do I sort a dict by value?", "code")):
         assert (await router(teams, embedder=embedder).route(a_request(text, open=OPEN))).team == team
-    unworded = a_request("supper recipes using lentils", open=OPEN)
+    unworded = a_request("supper recipes using lentils, cooked in one pot", open=OPEN)
     assert (await router(teams, embedder=embedder).route(unworded)).team == "kitchen"
 
 

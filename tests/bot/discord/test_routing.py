@@ -37,11 +37,11 @@ async def test_the_card_names_the_team_and_a_managers_choice_wins(scene, team_mo
 async def test_the_thread_and_the_card_do_not_wait_for_routing(stage, team_model, tmp_path):
     (tmp_path / "home" / "teams").mkdir(parents=True)
     for name in ("east", "west"):
-        team = 'examples = ["water the office ferns"]\n[roles.planner]\nwakes = ["request"]\n'
+        team = 'examples = ["water the ferns in our office lobby"]\n[roles.planner]\nwakes = ["request"]\n'
         (tmp_path / "home" / "teams" / f"{name}.toml").write_text(team)
     team_model.when(INSTRUCTION, hold := Hold("west"))
     scene = await (await stage()).start()
-    thread = await scene.ask("water the office ferns")
+    thread = await scene.ask("water the ferns in our office lobby")
     await until(lambda: hold.arrived.is_set() and thread.find("choosing a team"))
     hold.release()
     await scene.ended(thread)
