@@ -14,8 +14,9 @@ from tercet_bot.cli import main
 
 @asynccontextmanager
 async def started(*arguments):
-    command = Path(sys.executable).with_name("tercet")
-    process = await asyncio.create_subprocess_exec(command, *arguments, stdin=PIPE, stdout=PIPE, stderr=PIPE)
+    # A shell's background job ignores Ctrl-C, and would hand that down.
+    command = ["env", "--default-signal=INT", Path(sys.executable).with_name("tercet")]
+    process = await asyncio.create_subprocess_exec(*command, *arguments, stdin=PIPE, stdout=PIPE, stderr=PIPE)
     try:
         yield process
     finally:

@@ -87,14 +87,14 @@ BACKENDS = {
     "sandlock": Backend(
         _sandlock,
         signal.SIGTERM,
-        fix="run `pip install sandlock` on Linux 6.12 or later",
+        fix="use Linux 6.12 or later, and in Docker `--cap-add SYS_PTRACE`",
         not_held="a fault in the kernel, which runs share; the names, sizes and times of host files; threads",
         cannot_run="anything that listens on a port, chmod, multiprocessing's locks",
     ),
     "pyodide": Backend(
         pyodide.command,
         signal.SIGTERM,
-        fix="run `deploy/setup portable`, with a connection to npm for the first start",
+        fix="run `{install}`, with a connection to npm for the first start",
         not_held="a fault in Deno, which runs as Tercet's user; one call's effect on the next",
         cannot_run="packages (numpy too), JavaScript, TypeScript, Lua, ruff, threads, processes",
         runtime=pyodide.build_runtime,

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tercet_tools.errors import InputError
+from tercet_tools.extras import install_command
 from tercet_tools.sandbox.backends import BACKENDS, apparmor_fix
 from tercet_tools.sandbox.cgroups import delegated
 from tercet_tools.sandbox.imports import read_allow_list
@@ -89,7 +90,8 @@ def _fix(causes: Mapping[str, str]) -> str:
     """For the back end that is preferred, and for the one that works anywhere."""
     first = "pyodide" if sys.platform != "linux" else next(iter(causes))
     fixes = [(first == "bubblewrap" and apparmor_fix()) or BACKENDS[first].fix]
-    return ", or ".join(fixes + ([BACKENDS["pyodide"].fix] if "pyodide" in causes and first != "pyodide" else []))
+    fixes += [BACKENDS["pyodide"].fix] if "pyodide" in causes and first != "pyodide" else []
+    return ", or ".join(fixes).replace("{install}", install_command("portable"))
 
 
 async def _self_test(sandbox: Sandbox, runtime: Path) -> None:
