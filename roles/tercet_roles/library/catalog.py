@@ -3,14 +3,18 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from tercet_roles.library.shapes import MAX_REMARKS, Profile, Role, Team
 from tercet_tools.errors import InputError
+from tercet_tools.toolbox.grants import Grants
 
 MAX_SEATS = 10
 MAX_SPAWNED_CHARS = 80  # The name travels in the ids of forms and menus.
 SPAWNED_TURNS = 4  # The request, and three messages that steer.
 LAST_WORD = "You speak last, and the person reads only you in full. Answer the request, drawing on the others."
+
+S = TypeVar("S", Profile, Role)
 
 _SEATED = re.compile(r"([^()]+)\(([^()]+)\)")
 
@@ -19,6 +23,23 @@ _SEATED = re.compile(r"([^()]+)\(([^()]+)\)")
 class Library:
     profiles: Mapping[str, Profile]
     teams: Mapping[str, Team]
+    own: frozenset[str] = frozenset()  # The names of a server's own.
+    grants: Grants | None = None
+
+    def for_job(self, team: str) -> "Library":
+        """A server's own role could give its orders to one that has more tools. So in its job, no role has more."""
+        if not self.grants or self.own.isdisjoint(re.split("[+()]", team)):
+            return self
+        narrowed = self.grants.narrowed
+
+        def within(each: S) -> S:
+            return each.model_copy(update={"tools": narrowed(each.tools)})
+
+        teams = {
+            name: each.model_copy(update={"roles": {key: within(role) for key, role in each.roles.items()}})
+            for name, each in self.teams.items()
+        }
+        return Library({name: within(each) for name, each in self.profiles.items()}, teams)
 
     def team(self, name: str) -> Team:
         if name in self.teams:

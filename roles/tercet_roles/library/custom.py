@@ -46,7 +46,8 @@ class Frame:
         profiles = {name: self._narrowed(each) for name, each in custom.profiles.items()}
         broken = self.broken(custom)
         teams = {name: self._with_granted_tools(each) for name, each in custom.teams.items() if name not in broken}
-        return Library({**profiles, **self.base.profiles}, {**teams, **self.base.teams})
+        own = frozenset((profiles.keys() - self.base.profiles.keys() | teams.keys()) - self.base.teams.keys())
+        return Library({**profiles, **self.base.profiles}, {**teams, **self.base.teams}, own, self.grants)
 
     def broken(self, custom: Custom) -> dict[str, str]:
         """The teams that cannot run, each with its first mistake."""
