@@ -14,18 +14,17 @@ from tercet_roles.notes.results import from_memory
 from tercet_roles.projects.results import as_project
 from tercet_roles.repositories.results import for_repository, with_patch
 from tercet_roles.request import Request
-from tercet_roles.result import CheckResult, Result, Verdict
+from tercet_roles.result import Result, Verdict
 from tercet_roles.reviews.results import as_review
-from tercet_roles.runs.attempts import Attempt, examine, failed, not_run
+from tercet_roles.runs.attempts import Attempt, examine, failed, set_aside
 from tercet_roles.runs.running import bind
 from tercet_roles.scope import works_on_repository
 from tercet_roles.search.evidence import Evidence, weigh
 from tercet_roles.search.results import for_code
 from tercet_roles.tutoring.results import as_lesson
-from tercet_roles.wording import NO_ANSWER, UNREAD, answer_caveats, without_claims
+from tercet_roles.wording import NO_ANSWER, answer_caveats, without_claims
 
 NOT_RUN_BY_TEAM = "Not tested: this team runs no code."
-CONTRADICTED = "it contradicts another of your examples"
 NO_CODE = "No file is delivered: the model wrote no code."
 NO_ROOM = "No file is delivered: the model ran out of room before it finished one. Ask for a smaller part."
 
@@ -51,14 +50,14 @@ def conclude(request: Request, pool: Pool) -> Result:
 
 
 def _in_repository(brief: Brief, pool: Pool) -> Result:
-    result = for_repository(brief, pool, _set_aside(brief))
+    result = for_repository(brief, pool, set_aside(brief))
     text = result.text if result.verdict == "answered" else without_claims(result.text)
     return result.model_copy(update={"text": text, "examples": brief.examples})
 
 
 def _by_evidence(evidence: Evidence, pool: Pool) -> Result:
     brief, best = evidence.brief, evidence.deliverable
-    if not best and (lesson := as_lesson(brief, pool, _set_aside(brief))):
+    if not best and (lesson := as_lesson(brief, pool, set_aside(brief))):
         return lesson
     result = _with_code(evidence, best, pool) if best else as_review(brief, pool) or _without_code(evidence, pool)
     about_case = debugging.caveats(brief.case, None) if brief.case and not best else ()
@@ -75,7 +74,7 @@ def _by_evidence(evidence: Evidence, pool: Pool) -> Result:
 def _with_code(evidence: Evidence, best: Attempt, pool: Pool) -> Result:
     """The verdict is settled, then worded, then packed: as a project's zip, or as a patch to the person's files."""
     brief = evidence.brief
-    judged = replace(best, persons=[*best.persons, *_set_aside(brief)])
+    judged = replace(best, persons=[*best.persons, *set_aside(brief)])
     result = for_code(_verdict(evidence, judged), judged, evidence, pool)
     return with_patch(as_project(result, brief, best, pool), brief)
 
@@ -85,8 +84,9 @@ def conclude_early(request: Request, pool: Pool, verdict: Verdict, why: str) -> 
     result = conclude(request, pool)
     if result.files:
         why = f"{why} The best draft so far is here. {result.headline}"
-    caveats = result.caveats if result.contents else tuple(notice.text for notice in pool.of("notice"))
-    text = result.text if result.files or result.made or pool.of("answer") else ""
+    has_work = result.contents or pool.of("answer")
+    caveats = result.caveats if has_work else tuple(notice.text for notice in pool.of("notice"))
+    text = result.text if has_work else ""
     return result.model_copy(update={"verdict": verdict, "headline": why, "caveats": caveats, "text": text})
 
 
@@ -122,7 +122,7 @@ def _is_checked(brief: Brief) -> bool:
 
 def _without_code(evidence: Evidence, pool: Pool) -> Result:
     brief, attempts = evidence.brief, evidence.attempts
-    checks = (*examine("", "", Draft(files={}), brief, ()).persons, *_set_aside(brief))
+    checks = (*examine("", "", Draft(files={}), brief, ()).persons, *set_aside(brief))
     if attempts:
         cut_off, said = any(attempt.draft.cut_off for attempt in attempts), attempts[-1].remarks.strip()
         if said and not cut_off and intent_of(brief) != "code":  # The coder found that no code was asked for.
@@ -143,8 +143,3 @@ def _without_code(evidence: Evidence, pool: Pool) -> Result:
     if "```" in answer.text:
         return Result(verdict="untested", headline=NOT_RUN_BY_TEAM, text=answer.text, checks=checks)
     return Result(verdict="failed", headline=NO_CODE, text=answer.text, checks=checks)
-
-
-def _set_aside(brief: Brief) -> list[CheckResult]:
-    contradicted = [not_run(example.name, CONTRADICTED) for example in brief.contradicted]
-    return [*contradicted, *(not_run(name, UNREAD) for name in brief.unread)]

@@ -14,12 +14,14 @@ from tercet_roles.files import is_module
 from tercet_roles.result import CheckResult
 from tercet_roles.runs.programs import PROGRAM, program_checks
 from tercet_roles.runs.running import bind
+from tercet_roles.wording import UNREAD
 from tercet_tools.languages.running import REFUSAL
 from tercet_tools.sandbox.outcomes import Call, Outcome
 
 MAX_SHOWN_CHARS = 200
 MAX_REPORTED_FAILURES = 3
 NOT_RUN = "it was not run"
+CONTRADICTED = "it contradicts another of your examples"
 
 _ACCIDENTS = frozenset(
     ("ArithmeticError", "AttributeError", "LookupError", "NameError", "RecursionError", "StopIteration", "TypeError")
@@ -83,6 +85,12 @@ class Attempt:
 
 def failed(checks: Iterable[CheckResult]) -> list[CheckResult]:
     return [check for check in checks if check.passed is False]
+
+
+def set_aside(brief: Brief) -> list[CheckResult]:
+    """The person's checks that no draft is run on."""
+    contradicted = [not_run(example.name, CONTRADICTED) for example in brief.contradicted]
+    return [*contradicted, *(not_run(name, UNREAD) for name in brief.unread)]
 
 
 def not_run(name: str, why: str = NOT_RUN) -> CheckResult:
