@@ -28,7 +28,9 @@ from tercet_tools.errors import InputError
 
 async def run_team(job: Job) -> None:
     """Works on the request until no role is due. All that the team made is in the job's events."""
-    await _Meeting(job, job.tools.library.team(team_of(job.request)), Pool()).hold()
+    name = team_of(job.request)
+    library = job.tools.library.for_job(name)
+    await _Meeting(replace(job, tools=replace(job.tools, library=library)), library.team(name), Pool()).hold()
 
 
 @dataclass

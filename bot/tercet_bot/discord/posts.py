@@ -65,3 +65,4 @@ class Form:
     action: Action
     field: Field
     more: Sequence[Field] = ()
+    is_masked: bool = True  # Not if it saves what it shows: a manager would then save the masks.

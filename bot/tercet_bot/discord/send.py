@@ -95,7 +95,7 @@ class Sender:
         mask = await self.masks.of(interaction.guild)
         modal = discord.ui.Modal(title=label(form.title, MAX_TITLE_UNITS), custom_id=form.action.custom_id)
         for field in (form.field, *form.more):
-            value = mask(field.value)
+            value = mask(field.value) if form.is_masked else field.value
             text: discord.ui.TextInput[Any] = discord.ui.TextInput(
                 custom_id=field.name,
                 style=discord.TextStyle.paragraph if field.long else discord.TextStyle.short,

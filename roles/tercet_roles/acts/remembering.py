@@ -4,6 +4,7 @@ import asyncio
 import re
 
 from tercet_roles.acts.running import run
+from tercet_roles.acts.using import show_notes
 from tercet_roles.artifacts import Draft, Insight, Run, Summary
 from tercet_roles.brief import Brief
 from tercet_roles.drafts.fences import render_files
@@ -83,6 +84,7 @@ async def reflect(turn: Turn) -> None:
         await turn.publish(turn.artifact("answer", "Too little has gathered here to reflect on."))
         return
     await turn.announce()
+    await show_notes(turn, notes)
     listed = "\n".join(f"[{number}] {' '.join(note.text.split())}" for number, note in enumerate(notes, 1))
     reply = await turn.ask([Section("Notes", listed)], task("reflect", count=MAX_INSIGHTS), about_request=False)
     insights = [insight for line in reply.text.splitlines() if (insight := _insight(line, notes))][:MAX_INSIGHTS]
