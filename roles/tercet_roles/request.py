@@ -87,6 +87,7 @@ def left_open(team: str | None, effort: EffortName | None) -> dict[str, Any]:
 class Stop(Value):
     type: Literal["stop"] = "stop"
     author: str
+    delivers: bool = True  # The work so far. If not, only the transcript has it.
 
 
 class Steer(Value):

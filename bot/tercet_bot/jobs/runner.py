@@ -147,6 +147,8 @@ async def _finish(app: App, lease: Lease, request: Request, fault: Exception | N
     job = lease.job.id
     published = [event.artifact for event in await app.jobs.events(job) if isinstance(event, Published)]
     entries = await app.jobs.entries(job)
+    if fault and any(entry.type == "stop" and not entry.delivers for entry in entries):
+        published = []
     try:
         # A job that ends early may not have heard all, and the person's checks count even so.
         unheard = await asyncio.to_thread(all_said, request, entries) if fault else []
