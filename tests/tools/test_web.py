@@ -11,6 +11,7 @@ from tercet_tools.web.pages import Page, read_page
 from tercet_tools.web.searching import WebSearch
 from tercet_tools.web.tools import CUT, MAX_TEXT_CHARS, pages_in, web_tools
 from tests.rigs.web import BRAVE_KEY, moved, small_web
+from tests.tools.test_uploads import a_pdf
 
 ARTICLE = "The café on the bridge opened in 1932, and it has served the same soup to every ferry crew since. " * 4
 HTML = f"""<html><head><meta charset="windows-1252"><title>The café</title><script>track()</script></head><body>
@@ -119,7 +120,12 @@ async def test_plain_text_is_read_and_what_has_no_text_is_named(site, monkeypatc
         "/picture": lambda _: web.Response(body=b"\x89PNG", content_type="image/png"),
         "/a.pdf": lambda _: web.Response(body=b"%PDF-1.4 broken", content_type="application/pdf"),
         "/cafe": HTML,
+        "/report": lambda _: web.Response(body=a_pdf("One page.", "Two pages."), content_type="text/html"),
+        "/odd": lambda _: web.Response(body=b"bcher-kva", content_type="text/plain", charset="punycode"),
     }
+    report = (await read("http://site.test/report")).text
+    assert ("One page." in report, "Two pages." in report, "%PDF" in report) == (True, True, False)
+    assert (await read("http://site.test/odd")).text == "bcher-kva"
     assert await read("http://site.test/a.txt") == Page("a.txt", "http://site.test/a.txt", "Привет")
     for path in ("undeclared", "latin"):
         assert (await read(f"http://site.test/{path}")).text == "“café”"

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 
 from tercet_bot.jobs.store import EVENT
 from tercet_roles.artifacts import PERSON, Artifact, Recalled
+from tercet_roles.calls import examples
 from tercet_roles.events import Asked, Event, Published
 from tercet_roles.handoffs.research import Inquiry
 from tercet_roles.request import Request
@@ -30,10 +31,12 @@ _NOTES = TypeAdapter(list[Note])
 async def list_copies(database: Database, job: str, server: str, shown: Collection[str]) -> None:
     """Records which notes a job holds, and which of them reached a prompt."""
     holds_notes = (journal.c.key == "/recall") | journal.c.key.endswith("/notes")
-    held = set(shown)
+    held, shown = set(shown), set(shown)
     for step in await database.read(select(journal.c.result).where(journal.c.job == job, holds_notes)):
         with suppress(ValidationError):  # A team file may give any step such a name.
-            held |= {note.id for note in _NOTES.validate_json(step.result)}
+            recalled = _NOTES.validate_json(step.result)
+            held |= {note.id for note in recalled}
+            shown |= {note.id for note in recalled if note.kind == examples.KIND}  # No event tells of these.
     rows = [{"job": job, "server": server, "note": note, "shown": note in shown, "cleared": False} for note in held]
 
     def replace(connection: Connection) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -38,18 +38,22 @@ NO_TOOL = "No tool gave a result, so this answer is the model's word alone."
 
 async def use_tools(turn: Turn) -> None:
     await turn.announce()
-    loop = await equip(turn)
-    reply = await turn.ask([*await _examples(turn, loop), *turn.view()], loop=loop)
+    # The step is called `notes`, so that its copies go when a note is forgotten.
+    recall = partial(recall_examples, turn.job.tools.memory, turn.job.request)
+    examples = await turn.job.journal.step("notes", list[Note], recall)
+    loop = await equip(turn, examples)
+    reply = await turn.ask([await _as_section(turn, examples, loop), *turn.view()], _task_of(turn), loop=loop)
     if loop.used and not reply.text.strip():
         reply = await _conclude(turn, loop, reply)
     if loop.tools and turn.role.produces == "answer" and not any(used.worked for used in loop.used):
         await turn.notice(NO_TOOL)
-    await turn.publish(turn.artifact(turn.role.produces, reply.text.strip(), reply=reply))
+    if reply.cut_off and turn.role.produces == "answer":
+        await turn.notice("The answer was cut off at the model's length limit.")
+    text = reply.text.strip() and f"{turn.role.disclaimer}\n\n{reply.text.strip()}".strip()
+    await turn.publish(turn.artifact(turn.role.produces, text, reply=reply))
 
 
-async def equip(
-    turn: Turn, *, max_steps: int | None = None, wrap: Callable[[Tool[Any]], Tool[Any]] = lambda tool: tool
-) -> Loop:
+async def equip(turn: Turn, examples: Sequence[Note] = ()) -> Loop:
     """A call may wait for a press, so make them one after another, and none inside a race."""
     job, grants, toolbox = turn.job, turn.role.tools, turn.job.tools.toolbox
     files = await asyncio.to_thread(turn.brief.contents, {})
@@ -65,11 +69,11 @@ async def equip(
     share = (await turn.model()).context_tokens // TOOLS_SHARE
     tools, tokens = await asyncio.to_thread(_fitting, toolbox.tools(grants, caller, offer), share)
     return Loop(
-        list(map(wrap, tools)),
-        max_steps or MAX_STEPS[job.request.effort],
+        tools,
+        MAX_STEPS[job.request.effort],
         turn.effort.max_tokens,
-        partial(_watch, turn),
-        guard=Guard(partial(what_is_private, job, turn.pool), partial(_press, turn)),
+        partial(_watch, turn, examples),
+        guard=Guard(partial(what_is_private, job), partial(_press, turn)),
         reads_text=True,
         reserved_tokens=tokens + share,
     )
@@ -92,14 +96,18 @@ def _fitting(tools: Sequence[Tool[Any]], room_tokens: int) -> tuple[list[Tool[An
     return fitting, tokens
 
 
-async def _examples(turn: Turn, loop: Loop) -> list[Section]:
-    """The step is called `notes`, so that its copies go when a note is forgotten."""
-    recall = partial(recall_examples, turn.job.tools.memory, turn.job.request)
-    examples = worded(await turn.job.journal.step("notes", list[Note], recall), [tool.name for tool in loop.tools])
+def _task_of(turn: Turn) -> str:
+    """A table of tasks is asked as one, since the calls serve them all."""
+    given = turn.role.task
+    return given.strip() if isinstance(given, str) else "\n".join(f"{name}: {text}" for name, text in given.items())
+
+
+async def _as_section(turn: Turn, notes: Sequence[Note], loop: Loop) -> Section:
+    examples = worded(notes, [tool.name for tool in loop.tools])
     room = (await turn.model()).context_tokens // EXAMPLES_SHARE
     while estimate_tokens("\n".join(examples)) > room:
         examples.pop()
-    return [Section("Calls that worked for other requests, as examples of the form", "\n".join(examples))]
+    return Section("Calls that worked for other requests, as examples of the form", "\n".join(examples))
 
 
 async def _conclude(turn: Turn, loop: Loop, spent: Reply) -> Reply:
@@ -108,7 +116,8 @@ async def _conclude(turn: Turn, loop: Loop, spent: Reply) -> Reply:
         f"{used.name} {json.dumps(used.given, ensure_ascii=False)}\n{used.result}" for used in loop.used
     )
     reply = await turn.at("concluding").ask(
-        [*turn.view(), *(Section("You called", text) for text in results)], task("calls/conclude")
+        [*turn.view(), *(Section("You called", text) for text in results)],
+        f"{_task_of(turn)}\n{task('calls/conclude')}".lstrip(),
     )
     text = reply.text.strip()
     call = await asyncio.to_thread(read_call, text, loop.find)
@@ -126,7 +135,7 @@ async def _press(turn: Turn, journal: Journal, question: str) -> bool:
     return await choose(asking, question, (ALLOW, REFUSE), default=1) == 0
 
 
-async def _watch(turn: Turn, used: Used) -> None:
+async def _watch(turn: Turn, examples: Sequence[Note], used: Used) -> None:
     """What was not done is said by code, whatever the model goes on to claim."""
     tool, given = used.tool, used.given
     if used.declined:
@@ -138,13 +147,14 @@ async def _watch(turn: Turn, used: Used) -> None:
     written = json.dumps(given, ensure_ascii=False)
     is_whole = len(written) <= MAX_NOTED_CHARS
     has_run = used.arguments is not None and not used.declined
+    may_be_copied = worded(examples, [used.name])  # Kept again, an example would outlive its own job.
     called = Called(
         tool=used.name,
         arguments=given if is_whole else {"arguments": excerpt(written, MAX_NOTED_CHARS)},
         # Notes have events of their own, which are blanked when one is forgotten.
         result=used.result.partition("\n")[0] if used.name == "memory" else excerpt(used.result, MAX_NOTED_CHARS),
         ending="worked" if used.worked else "declined" if used.declined else "failed",
-        is_example=used.worked and is_whole and not what_is_private(turn.job, turn.pool),
+        is_example=used.worked and is_whole and not may_be_copied and not await what_is_private(turn.job),
         private_to=tool.sends_to if tool and tool.is_private and has_run else "",
     )
     text = f"{used.name} {excerpt(written, MAX_NOTED_CHARS)}\n````\n{called.result}\n````"

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from tercet_roles.artifacts import Artifact, Pool, Words
+from tercet_roles.artifacts import Artifact
 from tercet_roles.handoffs.call import Called
 from tercet_roles.job import Job
+from tercet_roles.request import Steer
 
 _NOTE, _SERVICE = "/note.", "/private/"
 
@@ -21,18 +22,20 @@ def services_read(artifacts: Iterable[Artifact]) -> set[str]:
     return {each.body.private_to for each in artifacts if isinstance(each.body, Called)} - {""}
 
 
-def what_is_private(job: Job, pool: Pool, receiver: str = "") -> str:
+async def what_is_private(job: Job, receiver: str = "") -> str:
     """A sentence for the person, or nothing. What a service gave may go back to that service.
 
     It goes by the keys of the job's stored events, which hold what any role of any nested team was shown.
     """
+    steers = [entry for entry in await job.mailbox.read(0) if isinstance(entry, Steer)]
     request, keys = job.request, job.mailbox.emitted
+    audiences = request.sources.audiences.union(*(steer.sources.audiences for steer in steers))
     services = {key.split("/")[2] for key in keys if key.startswith(_SERVICE)}
     services |= set(request.earlier.services if request.earlier else ())
     read = {
-        "files": request.files or request.pictures or any(words.files for _, words in pool.holding(Words)),
+        "files": request.files or request.pictures or any(steer.files for steer in steers),
         "notes from memory": request.sources.notes or any(key.startswith(_NOTE) for key in keys),
-        "messages from other channels": request.sources.audiences - {request.place.audience},
+        "messages from other channels": audiences - {request.place.audience},
         **{f"data from {name}": True for name in sorted(services - {receiver})},
     }
     if found := [what for what, was_read in read.items() if was_read]:

@@ -96,6 +96,14 @@ async def test_nothing_goes_out_unpressed_once_a_job_has_read_something_private(
     assert "kept to a local model" in (await question_of(app, await submit(app, "Look", **ATTENDED))).text
 
 
+async def test_a_message_from_another_channel_is_private_also_when_it_is_added_later(app, pets, team_model):
+    team_model.when(SOLVER, calls(("zoo_getPet", {"id": "secret"})))
+    job = await submit(app, "Find it", **ATTENDED)
+    await app.jobs.post(job, Steer(author="ann", text="See this", sources=Sources(audiences=frozenset({"99"}))))
+    assert "read messages from other channels" in (await question_of(app, job)).text
+    assert pets.requests == []
+
+
 async def test_a_replay_asks_nothing_about_a_call_made_before_the_private_reading(app, pets, team_model):
     team_model.when(SOLVER, calls(("zoo_getPet", {"id": "1"}), LOOK, ("zoo_getPet", {"id": "2"})), "Found.")
     job = await submit(app, "Find it", **ATTENDED)

@@ -15,6 +15,7 @@ from tercet_tools.memory.notes import DEFAULT_EMBEDDER
 from tercet_tools.place import Place
 from tercet_tools.toolbox.box import MAX_OFFERED, Toolbox
 from tercet_tools.toolbox.grants import Grants, Service
+from tercet_tools.toolbox.openapi import Api
 from tests.rigs import mcp_server
 from tests.rigs.jobs import app_with, finish, solve, solved, submit
 from tests.rigs.repository import calls, results
@@ -94,6 +95,35 @@ async def test_an_api_is_called_as_its_file_says_and_only_there_by_the_servers_l
         assert (body["required"], list(body["properties"])) == (["name"], ["name", "mother", "owner"])
         await solve(app, "Find pets", team="tools", place=Place(server="2"))
         assert list(offered(team_model.requests[-1])) == ["python", "memory", "planner"]
+
+
+async def test_forms_and_swagger_bodies_are_sent_and_an_upload_is_left_out(pets, tmp_path):
+    def post(*parameters, **more):
+        return {"post": {"parameters": list(parameters), **more}}
+
+    form = {"application/x-www-form-urlencoded": {"schema": {"type": "object"}}}
+    picture = {"name": "picture", "in": "formData", "type": "file"}
+    paths = {
+        "/form": post(requestBody={"content": form}),
+        "/fields": post({"name": "tag", "in": "formData", "type": "array"}, picture),
+        "/body/{pet}": post({"name": "pet", "in": "body", "schema": {"type": "object"}}),
+        "/upload": post({**picture, "required": True}),
+    }
+    pets.file.write_text(json.dumps({"swagger": "2.0", "paths": paths}))
+    api = Api("pets", pets.service(), tmp_path)
+    assert {each.own_name: list(each.parameters["properties"]) for each in await api.listing()} == {
+        "post_form": ["body"],
+        "post_fields": ["tag"],
+        "post_body_pet": ["pet", "request_pet"],
+    }
+    await api.call("post_form", {"body": {"name": "é & b", "tag": [1, True]}})
+    await api.call("post_fields", {"tag": ["a", "b"]})
+    await api.call("post_body_pet", {"pet": "7", "request_pet": {"name": "Rex"}})
+    assert pets.requests == [
+        "POST /v1/form name=%C3%A9+%26+b&tag=1&tag=true",
+        "POST /v1/fields tag=a%2Cb",
+        'POST /v1/body/7 {"name": "Rex"}',
+    ]
 
 
 async def test_of_hundreds_of_tools_only_the_few_that_bear_on_the_request_are_offered(pets, team_model):

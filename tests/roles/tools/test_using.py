@@ -5,6 +5,8 @@ from itertools import count
 import pytest
 from aiohttp import web
 
+from tercet_bot.jobs.copies import REMOVED
+from tercet_bot.jobs.deleting import delete_member
 from tercet_roles.acts.using import MAX_STEPS, NO_TOOL
 from tercet_tools.memory.notes import Note
 from tercet_tools.models.loop import DROPPED
@@ -99,6 +101,17 @@ async def test_a_call_that_worked_is_an_example_only_for_its_own_audience(pets, 
         team_model.when(SOLVER, calls(("memory", {"query": "salaries"})), "None.")
         job = await solved(app, "Compare the salaries", team="tools", files={"pay.txt": "1"})
         assert await app.tools.memory.get("1", f"{job}.call") is None
+
+
+async def test_an_example_goes_with_its_member_also_where_a_model_copied_it(pets, team_model):
+    team_model.when(SOLVER, *[calls(("pets_getPet", {"id": "zed"})), "It is zed."] * 2)
+    async with app_with(services={"pets": pets.service()}) as app:
+        await solve(app, "Which animal is the pet with the collar zed", team="tools")
+        later = await solved(app, "Which animal is the pet with the collar yon", team="tools", author="bob")
+        assert "CALL pets.getPet" in team_model.requests[-1].user
+        await delete_member(app, "ann", actor="ann")
+        assert [note.id for note in await app.tools.memory.notes("1") if "zed" in note.text] == []
+        assert (await app.jobs.result(later)).text == REMOVED
 
 
 @pytest.mark.parametrize(

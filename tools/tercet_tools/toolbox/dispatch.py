@@ -1,5 +1,6 @@
 """The one way to call a tool. Grants, presses and the journal all apply here, whoever asks."""
 
+import asyncio
 import hashlib
 import json
 import re
@@ -31,7 +32,7 @@ _UNSEEN = re.compile("[`\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0f\U000e0100-\U
 class Guard:
     """With none, no call that leaves Tercet or changes something is made."""
 
-    private: Callable[[str], str]  # Why a job may not freely send to this receiver, as a sentence, if so.
+    private: Callable[[str], Awaitable[str]]  # Why a job may not freely send to this receiver, as a sentence, if so.
     press: Callable[[Journal, str], Awaitable[bool]]  # Puts a question to the person. Only their yes gives True.
 
 
@@ -67,7 +68,7 @@ class Dispatch:
         try:
             if tool is None:
                 raise InputError(f"You have no such tool. Yours are: {', '.join(each.name for each in self.tools)}.")
-            arguments = _read(tool, given if isinstance(given, str) else json.dumps(given))
+            arguments = await asyncio.to_thread(_read, tool, given if isinstance(given, str) else json.dumps(given))
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"])) or "the arguments"
@@ -102,7 +103,8 @@ class Dispatch:
         return Used(step, tool, arguments, outcome.text, worked=outcome.worked)
 
     async def _why_held(self, tool: Tool[Any]) -> str:
-        private = self._guard.private(tool.sends_to) if self._guard else "Nothing is known of what this job has read."
+        guard = self._guard
+        private = await guard.private(tool.sends_to) if guard else "Nothing is known of what this job has read."
         reasons = ["It may change something."] * tool.changes
         reasons += [f"{private} This goes to {tool.sends_to}."] if private and tool.sends_to else []
         return " ".join(reasons)

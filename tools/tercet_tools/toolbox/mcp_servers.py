@@ -2,6 +2,7 @@
 
 import asyncio
 import atexit
+import inspect
 import json
 import logging
 import time
@@ -25,6 +26,7 @@ from tercet_tools.toolbox.services import Listed
 
 log = logging.getLogger(__name__)
 
+MAX_LISTED_PAGES = 100
 MIN_START_S = 40.0  # `npx` and `uvx` may have to download the server first.
 REST_S = 30.0  # After a failed start, so that not every job waits for the same failure.
 
@@ -37,9 +39,12 @@ class _Workbench(McpWorkbench):
 
     async def tools(self) -> list[types.Tool]:
         assert self._actor
-        listed = await (await self._actor.call("list_tools", None))
-        assert isinstance(listed, types.ListToolsResult)
-        return listed.tools
+        first: Any = await self._actor.call("list_tools", None)
+        session = inspect.getcoroutinelocals(first)["self"]  # The actor takes no cursor, and keeps its session hidden.
+        pages: list[types.ListToolsResult] = [await first]
+        while (cursor := pages[-1].nextCursor) and len(pages) < MAX_LISTED_PAGES:
+            pages.append(await session.list_tools(params=types.PaginatedRequestParams(cursor=cursor)))
+        return list({tool.name: tool for page in pages for tool in page.tools}.values())
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
         assert self._actor

@@ -138,6 +138,9 @@ class Api:
             listed.append({**body, **(body["content"][kind] or {}), "name": BODY, "in": kind})
         elif body.get("required"):
             return None
+        if any(each.get("required") for each in listed if each.get("type") == "file"):  # Swagger 2's upload.
+            return None
+        listed = [each for each in listed if each.get("type") != "file"]
         operators = {name.lower() for name in (*self._service.headers, *self._service.query)}
         parameters: dict[str, Mapping[str, Any]] = {
             name: {"name": name, "in": "path"} for name in re.findall(r"\{(.+?)\}", path)
@@ -146,7 +149,7 @@ class Api:
             name = str(each["name"])
             if name.lower() not in (*operators, *(_OWN_HEADERS if each["in"] == "header" else ())):
                 is_taken = name in parameters and parameters[name]["in"] != each["in"]
-                if not is_taken or "/" in each["in"]:
+                if not is_taken or "/" in each["in"] or each["in"] == BODY:
                     parameters[f"request_{name}" if is_taken else name] = each
         schema = {
             "properties": {

@@ -1,6 +1,7 @@
 """Reads a web page, a PDF or a plain file as text."""
 
 import asyncio
+import codecs
 import json
 import re
 import sys
@@ -20,6 +21,7 @@ MAX_TITLE_CHARS = 100
 PAGE_TIMEOUT_S = 15.0
 EXTRACT_TIMEOUT_S = 30.0
 
+_READ_AS = {"iso8859-1": "cp1252", "punycode": "utf-8"}  # Punycode is for names, and takes quadratic time.
 _DECLARED = re.compile(rb"<meta[^>]{0,200}charset=[\"']?([\w-]+)", re.IGNORECASE)
 
 
@@ -83,6 +85,7 @@ def _decoded(fetched: Fetched) -> str:
     declared = _DECLARED.search(fetched.content[:4096])
     charset = fetched.charset or (declared[1].decode() if declared else "")
     with suppress(LookupError, ValueError):
-        text = fetched.content.decode("cp1252" if charset.lower() == "iso-8859-1" else charset, "replace")
+        codec = codecs.lookup(charset).name
+        text = fetched.content.decode(_READ_AS.get(codec, codec), "replace")
         return text.encode(errors="replace").decode()
     return decode(fetched.content)
