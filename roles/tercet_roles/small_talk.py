@@ -15,6 +15,8 @@ _FILLER = frozenset(
     "s schön so team tercet that the this u very what needed work you your yay yes yep".split()
 )
 
+_ASKS = re.compile(r"\bis (?:it|this|that)\b|\bwhat\b(?! i needed)|(?<!the )(?<!your )\bhelp\b")  # In those same words.
+
 _YOU = r"(?:you|u|ya)"
 _YOU_ARE = rf"(?:youre|ur|{_YOU} are)"
 _ASIDES = r"oh|ah|well|so|and|there|all|yall|everyone|guys|folks|team|tercet|bot|buddy|friend|mate|bro|man|today|again"
@@ -44,7 +46,7 @@ _REPLIES = {
 def is_thanks(text: str) -> bool:
     """True only if every word is one of thanks or goes with it: "thanks, now add tests" is a request."""
     words = set(_words(text))
-    if "?" in text or not text.strip():
+    if "?" in text or not text.strip() or _ASKS.search(text.casefold()):
         return False
     return not words or (bool(words & _THANKS) and words <= _THANKS | _FILLER)
 

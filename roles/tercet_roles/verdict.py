@@ -57,7 +57,7 @@ def _in_repository(brief: Brief, pool: Pool) -> Result:
 
 def _by_evidence(evidence: Evidence, pool: Pool) -> Result:
     brief, best = evidence.brief, evidence.deliverable
-    if not best and (lesson := as_lesson(brief, pool, set_aside(brief))):
+    if not best and (lesson := as_lesson(brief, pool)):
         return lesson
     result = _with_code(evidence, best, pool) if best else as_review(brief, pool) or _without_code(evidence, pool)
     about_case = debugging.caveats(brief.case, None) if brief.case and not best else ()

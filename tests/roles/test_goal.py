@@ -1,7 +1,11 @@
 """A goal's task list, and its verdict."""
 
 from tercet_bot.jobs.runner import run_job
+from tercet_roles.artifacts import Artifact, Pool
+from tercet_roles.goals.results import RETOLD, with_agenda
+from tercet_roles.handoffs.agenda import Agenda, Task
 from tercet_roles.request import Answer, Steer, Stop
+from tercet_roles.result import Result
 from tests.rigs.jobs import artifacts, finish, outcomes, prompts, question_of, running, solve, submit
 from tests.rigs.model import Hold
 from tests.rigs.script import fenced
@@ -25,7 +29,8 @@ def coordinator(model, *lists, summary="Here you are."):
 async def test_tasks_are_reordered_handed_to_teams_and_joined_also_across_a_crash(app, team_model):
     reordered = "1. [panel] Ask what people think of halves\n2. [code] Write the function half(n)"
     rest = "1. [code] Write the function double(n)\n2. ○ [code] Write the function half(n)\n3. Write more"
-    coordinator(team_model, TWO, reordered, rest, "DONE", summary="Both are here. I tested them on all numbers.")
+    summary = f"Both are here. I tested them on all numbers.\n{fenced(DOUBLE.replace('2', '3'))}"
+    coordinator(team_model, TWO, reordered, rest, "DONE", summary=summary)
     team_model.when("on a panel", "Round down.").when("the moderator", "They want it rounded down.")
     team_model.when("programmer", fenced(DOUBLE, "double.py"), hold := Hold(), fenced(HALF, "half.py"))
     job = await submit(app, GOAL, team="goal")
@@ -47,6 +52,8 @@ async def test_tasks_are_reordered_handed_to_teams_and_joined_also_across_a_cras
     assert "They want it rounded down." in result.made["results.md"].decode()
     assert ["rounded down" in prompt for prompt in prompts(team_model, "programmer")] == [False, True, True]
     assert len(prompts(team_model, "the coordinator")) == 5
+    offered = prompts(team_model, "the coordinator")[0].splitlines()
+    assert ["no file" in line for line in offered if line.startswith(("[code]", "[pair]"))] == [False, True]
 
 
 async def test_no_word_of_a_model_and_no_tasks_own_verdict_passes_the_goal(app, team_model):
@@ -120,3 +127,9 @@ async def test_a_tasks_question_is_answered_by_a_new_message_and_not_by_an_old_o
         "answered",
         "Call it Rex.\n\n**Tasks: 1 done.**\n1. ✓ [code] Choose a name",
     )
+
+
+def test_a_summary_of_research_is_not_passed_off_as_checked():
+    agenda = Agenda(tasks=(Task(text="Find the fee", team="research", state="done"),))
+    pool = Pool([Artifact(key="/agenda", kind="agenda", role="", text="", body=agenda)])
+    assert with_agenda(Result(verdict="answered", text="“Five euros” [1]"), pool).caveats == (RETOLD,)

@@ -9,7 +9,7 @@ from tercet_bot.settings import load_settings
 from tercet_roles.library import load_library
 from tercet_roles.request import Earlier, Steer
 from tercet_roles.routing.router import INSTRUCTION, Router
-from tercet_roles.small_talk import reply_to_small_talk
+from tercet_roles.small_talk import is_thanks, reply_to_small_talk
 from tercet_tools.memory.embedder import Loading
 from tercet_tools.memory.notes import DEFAULT_EMBEDDER
 from tests.rigs.jobs import a_request, app_with, artifacts, finish, running, submit
@@ -68,6 +68,18 @@ def twins(environment, tmp_path, team_model):
         ("Hi, please DEBATE whether cats think", {}, "debate"),
         ("build me a complete chess app", {}, "company"),
         ("how would our customers react to a higher price", {}, "panel"),
+        ("how do I strip spaces from both sides of a string?", {}, "code"),
+        ("how do I cite a website in LaTeX?", {}, "code"),
+        ("what is a focus group?", {}, "code"),
+        ("find the largest file, then write its name to out.txt", {}, "code"),
+        ("read numbers and keep going until you get a zero", {}, "code"),
+        ("Goal: sort by date. Problem: it throws", CODE, "code"),
+        ("pair up the elements of two lists", {}, "code"),
+        ("discord bot that assigns roles", {}, "code"),
+        ("give me some type hints", CODE, "code"),
+        ("I tried to write it myself but it crashes", CODE, "code"),
+        ("it crashes, and I want to solve it myself", CODE, "tutor"),
+        ("the audit fails. Audit log is empty", CODE, "code"),
         ("zebra", {}, "code"),
         ("🐍", {}, "code"),
     ],
@@ -162,3 +174,8 @@ def test_only_a_whole_message_of_small_talk_gets_a_reply():
     assert all(map(reply_to_small_talk, ("Good morning, team! ☀️", "hey, how’s it going?", "WHO ARE YOU", "hahaha")))
     requests = ("hi, what is a closure?", "hello world", "what can you do with sets", "`hello`", "yes", "there", "")
     assert not any(map(reply_to_small_talk, requests))
+
+
+def test_a_question_in_the_words_of_thanks_is_a_request():
+    assert all(map(is_thanks, ("thanks for the help", "great, just what I needed", "this is good")))
+    assert not any(map(is_thanks, ("is this ok", "ok now what", "ok, help")))

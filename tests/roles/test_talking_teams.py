@@ -2,7 +2,9 @@
 
 import pytest
 
+from tercet_bot.discord.drawing.remarks import UNRUN, remark
 from tercet_bot.jobs.runner import run_job
+from tercet_roles.artifacts import Pool
 from tercet_roles.pairing.guards import read_turn
 from tercet_roles.request import Steer, Stop
 from tests.rigs.jobs import artifacts, finish, prompts, running, solve, submit
@@ -120,6 +122,9 @@ async def test_a_pair_that_stops_working_is_ended_and_still_delivers(app, team_m
     ("reply", "part", "slip"),
     [
         ("Thanks! Now add the prices.", "instruction", None),
+        ("Great job, now add the prices.", "instruction", None),
+        ("Take care of the drinks.", "instruction", None),
+        ("Thank the donors by name.", "instruction", None),
         ("Instruction: Fix this line:\n```\nx = 1\n```", "instruction", None),
         ("```python\nx = 1\n```", "instruction", "swapped"),
         ("Solution: Crisps.", "instruction", "swapped"),
@@ -134,3 +139,18 @@ async def test_a_pair_that_stops_working_is_ended_and_still_delivers(app, team_m
 )
 def test_a_guard_tells_work_from_a_slip(reply, part, slip):
     assert read_turn(reply, part, ["Name food."])[1] == slip
+
+
+async def test_code_that_a_pair_wrote_is_called_unrun_in_the_thread_and_after_a_stop(app, team_model):
+    job, code = await submit(app, "Count the snacks", team="pair"), "```py\nprint(2)\n```"
+    team_model.when(INSTRUCTOR, "Count.", "Write it.", "DONE", hold := Hold())
+    team_model.when(ASSISTANT, "Count.", code, steering(app, job, "In Lua.", code))
+    async with running(run_job(app, job)) as work:
+        await hold.arrived.wait()
+        await app.jobs.post(job, Stop(author="ann"))
+        await work
+    result = await app.jobs.result(job)
+    assert (result.verdict, result.text) == ("stopped", code)
+    assert result.caveats == ("The code in this answer was not run.", "This answer is from before your last message.")
+    [solution] = await artifacts(app, job, "solution")
+    assert remark(solution, Pool(), (await app.jobs.get(job)).request).endswith(UNRUN)

@@ -7,7 +7,7 @@ import pytest
 
 from tercet_bot.jobs.exporting import export_member
 from tercet_bot.jobs.runner import run_job
-from tercet_roles.request import Steer
+from tercet_roles.request import Steer, Stop
 from tercet_roles.tutoring.hints import sift
 from tercet_roles.tutoring.results import NO_CODE, ONLY_PART, TRACE_IT, WITHHELD
 from tests.rigs.jobs import finish, outcomes, prompts, running, solve, submit, watch_sandbox
@@ -58,6 +58,26 @@ async def test_a_program_is_run_though_the_learner_does_not_complain(app, team_m
     result = await solve(app, "Is this good?", team="tutor", files=files)
     assert result.text.startswith("`age.py` printed `start`, then raised `TypeError: can only concatenate str")
     assert result.text.endswith("at line 3.\n\nWhat type does `age` have?")
+
+
+async def test_every_check_is_counted_and_an_old_hint_is_not_given_for_new_code(app, team_model):
+    asked = f"total([1, 2]) == 3\ntotal([5]) == 5\ntotal([5]) == 6\n{fenced(EARLY)}"
+    job = await submit(app, asked, team="tutor")
+
+    async def mended(_):
+        await app.jobs.post(job, Steer(author="ann", text=fenced(MENDED)))
+        return HINT
+
+    team_model.when("tutor", mended, hold := Hold())
+    async with running(run_job(app, job)) as work:
+        await hold.arrived.wait()
+        await app.jobs.post(job, Stop(author="ann"))
+        await work
+    assert (await app.jobs.result(job)).text.splitlines() == [
+        "Your code passes 1 of 3 checks.",
+        "- `total([5]) == 5` was not run: it contradicts another of your examples",
+        "- `total([5]) == 6` was not run: it contradicts another of your examples",
+    ]
 
 
 async def test_with_no_attempt_nothing_is_run_and_nothing_is_solved(app, team_model):

@@ -120,7 +120,7 @@ async def _ask(turn: Turn, agenda: Agenda, work: Attempt, room: int) -> tuple[li
         tasks = [each for each in read_tasks(text, turn.role.teams) if each.key not in ended]
         return tasks[:MAX_OPEN_TASKS] or ([] if _DONE.search(text) else None)
 
-    teams = {name: library.team(name).description for name in turn.role.teams}
+    teams = {name: (library.team(name).description, _runs_code(turn, name)) for name in turn.role.teams}
     files = ", ".join(work.draft.files) if roomy else ""
     return await ask_for(
         turn,
@@ -141,7 +141,7 @@ def _as_request(turn: Turn, due: Task) -> tuple[Request, Pool]:
     brief, written = turn.brief, _files(turn)
     goal, files = brief.request, brief.workspace(written)
     known = {name for text in (*files.values(), brief.pasted) for name in definitions(text)}
-    named = set(re.findall(r"\w+", due.text)) - known if _runs_code(turn, due) else set()
+    named = set(re.findall(r"\w+", due.text)) - known if _runs_code(turn, due.team) else set()
     request = goal.model_copy(
         update={
             "text": due.text,
@@ -172,8 +172,8 @@ def _as_request(turn: Turn, due: Task) -> tuple[Request, Pool]:
     return request, Pool([asked, *(artifact for artifact, _ in turn.pool.holding(Recalled))])
 
 
-def _runs_code(turn: Turn, due: Task) -> bool:
-    return any(role.produces == "draft" for role in turn.job.tools.library.team(due.team).roles.values())
+def _runs_code(turn: Turn, team: str) -> bool:
+    return any(role.produces == "draft" for role in turn.job.tools.library.team(team).roles.values())
 
 
 async def _join(turn: Turn, files: Mapping[str, str], theirs: Pool) -> bool:

@@ -1,8 +1,9 @@
 """A goal's result. Its verdict rests on the runs of the files as they stand at the end, not on a task's own."""
 
+import re
 from collections import Counter
 
-from tercet_roles.artifacts import PERSON, Draft, Pool, Probes, Recalled, Run
+from tercet_roles.artifacts import PERSON, Artifact, Draft, Pool, Probes, Recalled, Run
 from tercet_roles.handoffs.agenda import Agenda
 from tercet_roles.result import Result
 from tercet_roles.wording import without_claims
@@ -10,6 +11,7 @@ from tercet_roles.wording import without_claims
 HANDED_OUT = "handed-out"  # In the key of all that a task's team publishes. A role's own part has a full stop.
 RESULTS = "results.md"
 MAX_LISTED_CHARS = 100
+RETOLD = f"The summary's quotations and sources were not checked. `{RESULTS}` has the research as it came."
 
 _STATES = {"done": "done", "failed": "failed", "open": "left", "dropped": "not needed"}
 
@@ -27,8 +29,7 @@ def deliverable(pool: Pool) -> Pool:
     kept = {artifact.key for artifact in own} - set(joined[:-1])
     under_way = set(keys[keys.index(own.holding(Agenda)[-1][0].key) :])
     return Pool(
-        # The summary goes beside the verdict, which alone says what was tested.
-        each.model_copy(update={"text": without_claims(each.text)}) if joined and each.kind == "answer" else each
+        _beside_files(each) if joined and each.kind == "answer" else each
         for each in pool
         if each.key in kept
         or each.role == PERSON
@@ -58,11 +59,18 @@ def with_agenda(result: Result, pool: Pool) -> Result:
     if verdict == "untested" and not result.files:  # The person gave checks, and only the summary holds code.
         verdict, headline = "failed", "No file is delivered."
     listed = agenda.listed(MAX_LISTED_CHARS)
+    retells = text and any(task.team == "research" for task in agenda.having("done"))
     return result.model_copy(
         update={
             "verdict": verdict,
+            "caveats": (*result.caveats, RETOLD) if retells else result.caveats,
             "headline": headline and f"{headline} {standing}",
             "text": "\n\n".join(filter(None, (listed, text) if headline else (text, f"**{standing}**\n{listed}"))),
             "made": {**result.made, **({} if RESULTS in result.files else {RESULTS: record.encode()})},
         }
     )
+
+
+def _beside_files(summary: Artifact) -> Artifact:
+    """The verdict alone says what was tested, and the only code under it is the code that was run."""
+    return summary.model_copy(update={"text": without_claims(re.sub(r"(?s)```.*?(?:```|\Z)", "", summary.text))})

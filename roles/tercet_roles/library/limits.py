@@ -17,6 +17,7 @@ MAX_REPLY_TOKENS = 16_384
 MAX_EXAMPLES = 100
 MAX_ROLES = 16
 MAX_CALLS = 80
+DELEGATED_CALLS = 10  # What a dry run counts for a team that is not the server's own.
 MAX_TURNS = 2000  # A turn that calls no model costs no budget, so the budget alone would not end a job.
 
 _NAME = re.compile(rf"[a-z][a-z0-9_]{{0,{MAX_NAME_CHARS - 1}}}")
@@ -90,16 +91,20 @@ def _most_turns(team: Team, own: Mapping[str, Team]) -> int:
 
 
 def _calls(team: Team, own: Mapping[str, Team]) -> int:
-    """A dry run in which each role that is due hands on what it `produces`, and nobody steers."""
+    """A dry run in which each role that is due hands on what it `produces`, and the person adds one message."""
     left = {name: 1 if ACT_TABLE[role.act].stops else role.turns for name, role in team.roles.items()}
-    calls, kinds, woken = 0, {"request"}, {name for name, role in team.roles.items() if "request" in role.wakes}
+    calls, kinds = 0, set(FROM_OUTSIDE)
+    woken = {name for name, role in team.roles.items() if kinds.intersection(role.wakes)}
     while name := next((n for n, role in team.roles.items() if n in woken and left[n] and kinds >= {*role.needs}), ""):
         role, act = team.roles[name], ACT_TABLE[team.roles[name].act]
         left[name] -= 1
         woken.remove(name)
         tasks = len(role.task) if isinstance(role.task, dict) else 1
-        inner = own.get(role.team or "")
-        calls += _calls(inner, own) if inner else (len(role.voices) or act.profile) * tasks
+        if act.takes == "team":
+            inner = own.get(role.team or "")
+            calls += _calls(inner, own) if inner else DELEGATED_CALLS
+        else:
+            calls += (len(role.voices) or act.profile) * tasks
         if act.produces:
             kinds.add(role.produces)
             woken |= {other for other, each in team.roles.items() if role.produces in each.wakes}

@@ -11,12 +11,12 @@ MAX_READ_CHARS = 40_000
 
 _LABEL = re.compile(r"^[ \t#*_>]{0,12}(instruction|solution)(?: \d+)?[*_ ]{0,4}:[*_ ]{0,4}", re.I | re.MULTILINE)
 _DONE = re.compile(r"^[^\w\n]{0,8}(?:TASK[ _])?DONE[^\w\n]{0,8}$", re.MULTILINE)
-_SENTENCE = re.compile(r"\w[^.!?\n。！？]*")
+_SENTENCE = re.compile(r"\w(?:(?!, (?:and )?(?:now|next|then|but)\b)[^.!?\n。！？])*")  # "Thanks, now add…" is two.
 _COURTESY = re.compile(
-    r"(?:many |and )?thank|you(?:['’]re| are) (?:\w+ )?welcome|(?:my |it was a )pleasure|no problem|(?:good)?bye\b"
+    r"(?:many |and )?thank(?:s| ?you)|you(?:['’]re| are) (?:\w+ )?welcome|(?:my |it was a )pleasure|no problem"
     r"|(?:i['’]m |i am )?(?:always )?(?:glad|happy) |(?:great|good|nice|excellent) (?:job|work|luck)|well done"
     r"|have a (?:great|good|nice|wonderful)|(?:please )?(?:let me know|feel free|don['’]t hesitate)|you too"
-    r"|take care|i appreciate"
+    r"|(?:good)?bye\b|take care(?! of (?!yourself))|i appreciate"
     r"|if you (?:have|need) any|is there anything else|(?:sure|ok|okay|great|perfect|certainly|of course|done)$"
     r"|gracias|de nada|merci|de rien|danke|vielen dank|gern geschehen|obrigad|grazie"
     r"|спасибо|谢谢|不客气|ありがとう|감사",

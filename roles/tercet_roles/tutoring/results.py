@@ -1,18 +1,16 @@
 """A tutor's result: what the learner's code did, in code's words, then the hint. It never has a file."""
 
-from collections.abc import Sequence
-
 from tercet_roles.artifacts import Draft, Pool, Run
 from tercet_roles.brief import Brief
 from tercet_roles.debugging.telling import MAX_QUOTED_CHARS, quoted
 from tercet_roles.debugging.tracebacks import error_of
 from tercet_roles.handoffs.case import Trial
 from tercet_roles.result import CheckResult, Result
-from tercet_roles.runs.attempts import examine, happened
+from tercet_roles.runs.attempts import examine, happened, set_aside
 from tercet_roles.wording import counted, one_line
 
 TRIAL = "trial"
-NO_CODE = "Nothing was run. Send your own attempt, and it is run."
+NO_CODE = "Nothing was run, as no program of yours was found."
 ONLY_PART = "The lines in your last message were not run by themselves. Send the whole program to have them run."
 WITHHELD = "Some of the tutor's reply was left out, as it might have given the solution away."
 TRACE_IT = "Follow your code by hand with one small input, line by line. Where does it first do what you did not mean?"
@@ -22,14 +20,13 @@ START_SMALL = (
 MAX_LISTED_CHECKS = 3
 
 
-def as_lesson(brief: Brief, pool: Pool, set_aside: Sequence[CheckResult]) -> Result | None:
+def as_lesson(brief: Brief, pool: Pool) -> Result | None:
     """None unless a learner's code was tried out."""
     if not (trial := pool.last(TRIAL)) or trial.role:
         return None
-    hint = pool.last("answer")
+    hint = pool.split(TRIAL)[-1].last("answer")  # An older one is about an older attempt.
     text = "\n\n".join(filter(None, (trial.text, hint.text if hint else "")))
-    unrun = tuple(f"{quoted(check.name)} was not run: {check.detail}." for check in set_aside[:MAX_LISTED_CHECKS])
-    caveats, checks = unrun if trial.text else (NO_CODE,), (*checks_of(brief, pool), *set_aside)
+    caveats, checks = () if trial.text else (NO_CODE,), tuple(checks_of(brief, pool))
     return Result(
         verdict="answered", text=text, caveats=caveats, checks=checks, case=brief.case, examples=brief.examples
     )
@@ -41,7 +38,7 @@ def code_of(brief: Brief) -> dict[str, str]:
 
 def checks_of(brief: Brief, pool: Pool) -> list[CheckResult]:
     runs = [run for _, run in pool.holding(Run)]
-    return list(examine("", "", Draft(files=code_of(brief)), brief, runs).persons)
+    return [*examine("", "", Draft(files=code_of(brief)), brief, runs).persons, *set_aside(brief)]
 
 
 def report(brief: Brief, pool: Pool) -> str:
@@ -49,14 +46,16 @@ def report(brief: Brief, pool: Pool) -> str:
     trials, checks = brief.case.trials if brief.case else (), checks_of(brief, pool) if code_of(brief) else []
     # A file that only defines a function has nothing to show for itself, if a call of that function has.
     shown = [each for each in trials if each.outcome.printed or each.outcome.value or each.outcome.problem]
-    lines = [_seen(trial) for trial in shown or (() if checks else trials)]
+    ran = any(check.passed is not None for check in checks)
+    lines = [_seen(trial) for trial in shown or (() if ran else trials)]
     if checks:
         open_ = [check for check in checks if not check.passed]
-        ran = any(check.passed is not None for check in checks)
         lines.append(f"Your code passes {len(checks) - len(open_)} of {counted(len(checks), 'check')}." if ran else "")
         for check in open_[:MAX_LISTED_CHECKS]:
-            state = "was not run" if check.passed is None else "fails"
-            lines.append(f"- {quoted(check.name)} {state}: {quoted(check.detail.removeprefix('it '))}")
+            if check.passed is None:
+                lines.append(f"- {quoted(check.name)} was not run: {one_line(check.detail, MAX_QUOTED_CHARS)}")
+            else:
+                lines.append(f"- {quoted(check.name)} fails: {quoted(check.detail.removeprefix('it '))}")
     return "\n".join(filter(None, lines))
 
 

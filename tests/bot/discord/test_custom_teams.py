@@ -106,6 +106,7 @@ async def test_a_mistake_loses_nothing_that_was_typed_and_only_a_manager_can_sav
             await answer(scene.manager.submit(await scene.manager.press(refused, "Correct it"), {"Tools": "python"}))
         ).text
     )
+    await scene.setup("words", words="always")  # A form that showed it masked would save the mask.
     fields = (await (await role(scene, "edit", name="devils_advocate")).modal())["fields"]
     assert (fields["Prompt"]["value"], fields["Tools"]["value"]) == (typed["Prompt"], "python")
 

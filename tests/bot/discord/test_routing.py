@@ -5,6 +5,7 @@ from tests.bot.discord.asking import QUESTION, answered, answering, holding, rea
 from tests.bot.discord.stories import card_of, told, with_button
 from tests.rigs.discord import until
 from tests.rigs.model import Hold
+from tests.rigs.script import ASK, WRONG_SLUG, fenced
 
 DEBATE = "debate whether cats think"
 
@@ -69,3 +70,17 @@ async def test_the_menu_stops_the_job_and_gives_all_that_was_said_to_another_tea
     again = await scene.alice.select(first, "panel")
     assert "already" in (await until(lambda: again.followups))[0].text
     assert stored("jobs") == 2
+
+
+async def test_a_switch_to_the_tutor_posts_no_draft_and_the_old_card_leads_to_the_tutor(scene, team_model):
+    team_model.when("programmer", fenced(WRONG_SLUG), hold := Hold()).when("tutor", "What does a space become?")
+    thread = await scene.ask(ASK)
+    await hold.arrived.wait()
+    card = card_of(thread)
+    await scene.alice.select(card, "tutor")
+    await until(lambda: len(with_button(thread, "Delete")) == 2)
+    assert not [each for each in thread.history() if each.files or "def slug" in each.text]
+
+    await scene.alice.send(thread, "and then?", reply_to=card)
+    cards = await until(lambda: with_button(thread, "Delete")[2:])
+    assert "tutor team" in cards[0].text

@@ -58,6 +58,10 @@ A_SERVERS = {
     "line 1: 'Dіscord' is no name": '[profiles."Dіscord"]\nprompt = "x"',
     "line 3: .* cannot produce 'notice'": f'{SOLO}produces = "notice"',
     "line 3: the team has no way to end within 80 calls": PING_PONG,
+    "line 5: the team has no way to end within": (
+        f'{SOLO}[roles.coder]\nwakes = ["steer", "x"]\nturns = 81\nproduces = "x"'
+    ),
+    "line 5: the team has no way to end": handing_to("code", 9).replace('"request"', '"request", "answer"'),
 }
 
 

@@ -7,6 +7,7 @@ import discord
 from tercet_bot.discord.asking import phrases
 from tercet_bot.discord.asking.history import messages_before
 from tercet_bot.discord.asking.surroundings import is_reply
+from tercet_bot.discord.asking.switching import origin_of_switch
 from tercet_bot.discord.drawing.outbox import actions_on
 from tercet_bot.discord.front import Front
 from tercet_bot.discord.gate import Pass
@@ -66,8 +67,10 @@ async def job_meant(front: Front, admitted: Pass, text: str, target: discord.Mes
 
 
 async def newest_on(front: Front, job: str) -> JobRecord:
-    """The job, or its latest follow-up."""
-    return (await front.app.jobs.on_workspace((await front.app.jobs.get(job)).workspace))[0]
+    """The job, or its latest follow-up, also where that went to another team."""
+    newest = (await front.app.jobs.on_workspace((await front.app.jobs.get(job)).workspace))[0]
+    switched = await front.app.jobs.seen(origin_of_switch(newest.id))
+    return await newest_on(front, switched) if switched else newest
 
 
 async def _job_of(front: Front, admitted: Pass, message: discord.Message) -> JobRecord | None:

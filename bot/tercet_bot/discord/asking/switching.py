@@ -13,6 +13,7 @@ from tercet_bot.discord.front import Front
 from tercet_bot.discord.gate import Pass
 from tercet_bot.discord.places import find_channel, place_of
 from tercet_bot.discord.send import FAILURES
+from tercet_bot.jobs.custom import library_of
 from tercet_bot.jobs.store import JobRecord
 from tercet_roles.request import Request, Retract, Steer, Stop
 from tercet_tools.errors import InputError
@@ -21,13 +22,18 @@ MAX_STOPPING_S = 60
 SWITCHED = "This request has gone to another team already. Use the menu on the newest card."
 
 
+def origin_of_switch(job: str) -> str:
+    return f"switch-{job}"
+
+
 async def switch(front: Front, admitted: Pass, job: JobRecord, team: str) -> None:
-    jobs, origin = front.app.jobs, f"switch-{job.id}"
+    jobs, origin = front.app.jobs, origin_of_switch(job.id)
     if await jobs.seen(origin):
         raise InputError(SWITCHED)
-    await intake.check_team(front, admitted, team)
+    roles = (await library_of(front.app, admitted.server)).team(team).roles.values()
     await intake.check_room(front, admitted)
-    await jobs.post(job.id, Stop(author=str(admitted.member.id)))
+    is_tutor = any(role.act == "hint" for role in roles)  # The draft so far would be the solution.
+    await jobs.post(job.id, Stop(author=str(admitted.member.id), delivers=not is_tutor))
     if courier := front.couriers.get(job.id):  # So that the first team's last word comes before the new card.
         await asyncio.wait([courier], timeout=MAX_STOPPING_S)
     async with front.turn_on(job.workspace):

@@ -34,9 +34,8 @@ def form_of(name: str, typed: Typed, frame: Frame, unsaved: str = "") -> Form:
         raise InputError(f"{name!r} is too long for a form. Get it with `/role export`, then `/role upload` it.")
     if "team" in typed:
         hint = "Add a description, and examples of requests that a mention should bring to this team"
-        return Form(
-            f"Team {name}", action("submit", name, unsaved), Field("team", "The team's file", hint, typed["team"])
-        )
+        file = Field("team", "The team's file", hint, typed["team"])
+        return Form(f"Team {name}", action("submit", name, unsaved), file, is_masked=False)
 
     def line(field: str, title: str, hint: str) -> Field:
         return Field(field, title, label(hint, MAX_HINT_UNITS), typed.get(field, ""), required=False, long=False)
@@ -51,7 +50,7 @@ def form_of(name: str, typed: Typed, frame: Frame, unsaved: str = "") -> Form:
     prompt = Field(
         "prompt", "Prompt", "Who the role is, what it looks for, and how it answers", typed.get("prompt", "")
     )
-    return Form(f"Role {name}", action("submit", name, unsaved), prompt, more)
+    return Form(f"Role {name}", action("submit", name, unsaved), prompt, more, is_masked=False)
 
 
 def typed_profile(profile: Profile) -> dict[str, str]:

@@ -13,6 +13,7 @@ MAX_REMARK_UNITS = 700
 MAX_QUESTION_UNITS = 1500
 MAX_SHOWN_INPUTS = 3
 MAX_SHOWN_FILES = 5
+UNRUN = "This code was not run."
 REFUSED_QUESTION = "The team has a question, whose text Discord refused. The transcript has it."
 
 
@@ -30,6 +31,8 @@ def remark(artifact: Artifact, before: Pool, request: Request) -> str:
             calls = [*(example.call.expression for example in examples), *(call.expression for call in inputs)]
             more = f" and {len(calls) - MAX_SHOWN_INPUTS} more" if len(calls) > MAX_SHOWN_INPUTS else ""
             return f"Trying {', '.join(map(code, calls[:MAX_SHOWN_INPUTS]))}{more}." if calls else ""
+    if artifact.kind in ("solution", "position", "rebuttal") and "```" in said:  # A pair and a debate only talk.
+        return f"{said}\n-# {UNRUN}"
     if artifact.kind == "review":
         if before.split("steer")[-1].of("review"):
             return ""
