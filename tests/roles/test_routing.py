@@ -58,6 +58,7 @@ def twins(environment, tmp_path, team_model):
         ("write a script for the research team", {}, "code"),
         ("add type hints please", CODE, "code"),
         ("what is a panel?", {}, "code"),
+        ("What of the gizmo in https://discord.com/channels/1/2/3 ?", {}, "code"),
         ("review the plot of Hamlet", {}, "code"),
         ("Could you review this?", CODE, "review"),
         ("review this and fix what you find", CODE, "code"),

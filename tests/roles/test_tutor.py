@@ -74,6 +74,7 @@ async def test_every_check_is_counted_and_an_old_hint_is_not_given_for_new_code(
         await app.jobs.post(job, Stop(author="ann"))
         await work
     assert (await app.jobs.result(job)).text.splitlines() == [
+        "`total([5])` gave `5`.",
         "Your code passes 1 of 3 checks.",
         "- `total([5]) == 5` was not run: it contradicts another of your examples",
         "- `total([5]) == 6` was not run: it contradicts another of your examples",

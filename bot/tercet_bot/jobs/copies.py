@@ -28,8 +28,8 @@ NO_EARLIER_WORDS = {"answer": "", "review": "", "decisions": (), "case": None}
 _NOTES = TypeAdapter(list[Note])
 
 
-async def list_copies(database: Database, job: str, server: str, shown: Collection[str]) -> None:
-    """Records which notes a job holds, and which of them reached a prompt."""
+async def list_copies(database: Database, job: str, server: str, shown: Collection[str]) -> set[str]:
+    """Records which notes a job holds, and returns those of them that reached a prompt."""
     holds_notes = (journal.c.key == "/recall") | journal.c.key.endswith("/notes")
     held, shown = set(shown), set(shown)
     for step in await database.read(select(journal.c.result).where(journal.c.job == job, holds_notes)):
@@ -45,6 +45,7 @@ async def list_copies(database: Database, job: str, server: str, shown: Collecti
 
     if rows:
         await database.write(replace)
+    return shown
 
 
 async def clear_copies(database: Database, server: str | None = None) -> None:

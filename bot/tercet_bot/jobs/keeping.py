@@ -26,9 +26,9 @@ async def keep(app: App, ended: Ended) -> None:
     """No fault of the memory's may keep the result from its person."""
     server = ended.request.place.server
     try:
-        await list_copies(app.database, ended.job, server, {note.id for note in ended.result.recalled})
+        shown = await list_copies(app.database, ended.job, server, {note.id for note in ended.result.recalled})
         if await are_remembered(app.servers, members_in(ended.request, ended.sources)):
-            await app.tools.memory.add(server, await asyncio.to_thread(notes_of, ended))
+            await app.tools.memory.add(server, await asyncio.to_thread(notes_of, ended, shown))
         if ended.request.earlier and ended.result.verdict == "failed":
             await _forget_skill(app, await app.jobs.get(ended.request.earlier.jobs[0]))
     except Exception as error:

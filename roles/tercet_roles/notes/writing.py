@@ -1,5 +1,6 @@
 """The notes that a finished job leaves: an episode, and perhaps a lesson and a skill. No model is called."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -31,7 +32,8 @@ class Ended:
     sources: Sources
 
 
-def notes_of(ended: Ended) -> list[Note]:
+def notes_of(ended: Ended, shown: Collection[str]) -> list[Note]:
+    """`shown` holds the ids of the notes that reached a prompt."""
     request, result = ended.request, ended.result
     if result.verdict in ("stopped", "error"):
         return []
@@ -44,7 +46,7 @@ def notes_of(ended: Ended) -> list[Note]:
         "messages": tuple(sorted(ended.sources.messages)),
         "inherited": tuple(sorted(ended.sources.audiences)),
         # What was recalled may be repeated in a model's words or code, so it takes these notes with it.
-        "parents": tuple(sorted({*ended.sources.notes, *(note.id for note in result.recalled)})),
+        "parents": tuple(sorted({*ended.sources.notes, *shown})),
     }
     asked = f"Asked: {_brief(request.text or ', '.join(result.files))}"
     notes = [_episode(Note(id=ended.job, kind="episode", text=asked, **shared), result)]

@@ -88,17 +88,17 @@ class Router:
 
     async def _candidates(self, wording: Wording, teams: Mapping[str, Team]) -> list[str]:
         """The likeliest first. None, if the request is like no team's."""
-        if not (wording.prose and teams):
+        if not (wording.topic and teams):
             return []
         await load("tercet_roles.routing.likeness")
         from tercet_roles.routing.likeness import likeness
 
         examples = tuple((name, example) for name, team in teams.items() for example in team.examples)
         embedder = await self.embedder()
-        scores, bars = await likeness(wording.prose, examples, embedder), BY_MEANING if embedder else BY_WORDS
+        scores, bars = await likeness(wording.topic, examples, embedder), BY_MEANING if embedder else BY_WORDS
         possible = (name for name in scores if name != REVIEW or wording.has_code)
         ranked = sorted(possible, key=lambda name: -scores[name])[:MAX_CANDIDATES]
-        is_terse = len(wording.prose.split()) <= MAX_TERSE_WORDS and REVIEW not in ranked[:1]  # Its code says the rest.
+        is_terse = len(wording.topic.split()) <= MAX_TERSE_WORDS and REVIEW not in ranked[:1]  # Its code says the rest.
         if not ranked or scores[ranked[0]] < (TERSE_LEAST if is_terse else bars.least):
             return []
         return [name for name in ranked if scores[ranked[0]] - scores[name] < bars.lead]

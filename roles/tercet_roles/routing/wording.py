@@ -22,6 +22,7 @@ MAX_PROSE_CHARS = 600
 MAX_LEANING_WORDS = 3  # So few say little without the message that they point at.
 
 _CODE = re.compile(r"```.*?(?:```|\Z)|^(?: {4}|\t)[^\n]*", re.DOTALL | re.MULTILINE)
+_LINK = re.compile(r" ?<?https?://\S+")
 _PULL_REQUEST = re.compile(r"https?://\S+/pull/\d+")
 _OPENING = (
     r"(?:\A|[.?!:,] |\n)(?:(?:hey|hi|yo|so|ok|okay|now|and|also|please|pls|lets|(?:can|could|would) (?:you|u|someone))"
@@ -56,6 +57,11 @@ class Wording:
             text = f"{text}\n{_without_code(self.request.quoted)}".strip()
         half = MAX_PROSE_CHARS // 2
         return text if len(text) <= MAX_PROSE_CHARS else f"{text[:half]} … {text[-half:]}"
+
+    @property
+    def topic(self) -> str:
+        """The prose without links, which would make any two requests that hold one look alike."""
+        return _LINK.sub("", self.prose).strip()
 
     @cached_property
     def has_code(self) -> bool:

@@ -139,7 +139,8 @@ async def test_a_message_posted_just_before_a_long_downtime_is_not_posted_again(
 
     async def send_and_hang(sender, channel, post, **options):
         sent = await really_send(sender, channel, post, **options)
-        if not never.arrived.is_set() and button in [item.label for row in post.rows for item in row]:
+        labels = [getattr(item, "label", None) for row in post.rows for item in row]  # A menu has none.
+        if not never.arrived.is_set() and button in labels:
             await never.wait()
         return sent
 
