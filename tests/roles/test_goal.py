@@ -66,6 +66,13 @@ async def test_no_word_of_a_model_and_no_tasks_own_verdict_passes_the_goal(app, 
     ]
 
 
+async def test_examples_with_no_file_fail_the_goal_also_when_the_summary_is_missing(app, team_model):
+    coordinator(team_model, "1. [panel] Ask what people think of halves", "DONE", summary="")
+    team_model.when("on a panel", "Round down.").when("the moderator", "Rounded down.").when("programmer", "No.")
+    result = await solve(app, GOAL, team="goal", effort="quick")
+    assert (result.verdict, result.headline) == ("failed", "No file is delivered. Tasks: 1 done, 1 failed.")
+
+
 async def test_an_example_that_a_model_put_in_a_task_is_no_check_of_the_persons(app, team_model):
     coordinator(team_model, "1. Write the function double(n), which gives 6 for 3", "DONE")
     team_model.when("planner", "PLAN: Multiply.\nSTATED: double(3) == 6").when("programmer", fenced(DOUBLE))

@@ -53,10 +53,10 @@ def with_agenda(result: Result, pool: Pool) -> Result:
     record = "\n\n".join(["# Tasks", agenda.listed(), standing, *outcomes]) + "\n"
     verdict, headline, text = result.verdict, result.headline, result.text
     if verdict == "error" and counts["done"]:  # Only the summary is missing.
-        verdict, headline = "answered", ""
+        verdict, headline = "untested" if result.checks else "answered", ""
     if verdict == "answered" and counts["failed"] and not counts["done"]:
         verdict, headline = "failed", "No task was finished."
-    if verdict == "untested" and not result.files:  # The person gave checks, and only the summary holds code.
+    if verdict == "untested" and not result.files:  # The person gave checks, and no task wrote code.
         verdict, headline = "failed", "No file is delivered."
     listed = agenda.listed(MAX_LISTED_CHARS)
     retells = text and any(task.team == "research" for task in agenda.having("done"))
