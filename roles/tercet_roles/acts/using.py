@@ -123,7 +123,7 @@ async def _conclude(turn: Turn, loop: Loop, spent: Reply) -> Reply:
     call = await asyncio.to_thread(read_call, text, loop.find)
     if call or not text:
         last = next((used for used in reversed(loop.used) if used.worked), loop.used[-1])
-        text = f"The model gave no answer. Its call of {last.name} gave: {one_line(last.result, MAX_QUOTED_CHARS)}"
+        text = f"The model gave no answer. Its call of {last.name} gave: {one_line(_kept(last), MAX_QUOTED_CHARS)}"
     tokens = {name: getattr(reply, name) + getattr(spent, name) for name in ("prompt_tokens", "completion_tokens")}
     return reply.model_copy(update={"text": text, **tokens})
 
@@ -151,8 +151,7 @@ async def _watch(turn: Turn, examples: Sequence[Note], used: Used) -> None:
     called = Called(
         tool=used.name,
         arguments=given if is_whole else {"arguments": excerpt(written, MAX_NOTED_CHARS)},
-        # Notes have events of their own, which are blanked when one is forgotten.
-        result=used.result.partition("\n")[0] if used.name == "memory" else excerpt(used.result, MAX_NOTED_CHARS),
+        result=excerpt(_kept(used), MAX_NOTED_CHARS),
         ending="worked" if used.worked else "declined" if used.declined else "failed",
         is_example=used.worked and is_whole and not may_be_copied and not await what_is_private(turn.job),
         private_to=tool.sends_to if tool and tool.is_private and has_run else "",
@@ -160,3 +159,8 @@ async def _watch(turn: Turn, examples: Sequence[Note], used: Used) -> None:
     text = f"{used.name} {excerpt(written, MAX_NOTED_CHARS)}\n````\n{called.result}\n````"
     key = call_key(turn.job.journal.key(used.step), called.private_to)
     await turn.publish(Artifact(key=key, kind="step", role="", text=text, body=called))
+
+
+def _kept(used: Used) -> str:
+    """Of a search of memory, only the count. Notes have events of their own, which go blank when one is forgotten."""
+    return used.result.partition("\n")[0] if used.name == "memory" else used.result

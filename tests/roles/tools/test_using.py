@@ -73,6 +73,14 @@ async def test_a_search_finds_only_what_may_be_read_here_and_keeps_no_copy_of_a_
     assert "Friday" not in repr(await app.jobs.events(job))
 
 
+async def test_a_last_result_that_stands_in_for_the_answer_keeps_no_copy_of_a_note(app, team_model):
+    await app.tools.memory.add("1", [Note(id="open", text="The wombat release is on Friday.")])
+    team_model.when(SOLVER, 'CALL memory {"query": "wombat release"}')
+    job = await solved(app, "Look it up", team="tools")
+    await app.tools.memory.forget("1", "open")
+    assert (await app.jobs.result(job)).text == "The model gave no answer. Its call of memory gave: Notes found: 1"
+
+
 async def test_a_role_reaches_only_what_it_is_granted_and_the_operator_has_left_on(pets, team_model, tmp_path):
     (teams := tmp_path / "home/teams").mkdir(parents=True)
     role = 'profile = "solver"\nact = "use_tools"\nwakes = ["request"]\ntools = ["memory", "python", "pets.getPet"]'
