@@ -19,6 +19,11 @@ S = TypeVar("S", Profile, Role)
 _SEATED = re.compile(r"([^()]+)\(([^()]+)\)")
 
 
+def names_in(team: str) -> list[str]:
+    """The team and the roles that a name is made of."""
+    return re.findall(r"[^+()]+", team)
+
+
 @dataclass(frozen=True)
 class Library:
     profiles: Mapping[str, Profile]
@@ -28,7 +33,7 @@ class Library:
 
     def for_job(self, team: str) -> "Library":
         """A server's own role could give its orders to one that has more tools. So in its job, no role has more."""
-        if not self.grants or self.own.isdisjoint(re.split("[+()]", team)):
+        if not self.grants or self.own.isdisjoint(names_in(team)):
             return self
         narrowed = self.grants.narrowed
 

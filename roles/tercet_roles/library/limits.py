@@ -58,6 +58,8 @@ def team_excess(name: str, team: Team) -> Iterator[Mistake]:
     for key, role in team.roles.items():
         yield from misnamed(key, ("roles", key))
         yield from _over(("roles", key, "voices"), len(role.voices), MAX_SEATS, "entries")
+        task = role.task if isinstance(role.task, str) else "".join([*role.task, *role.task.values()])
+        yield from _over(("roles", key, "task"), len(task), MAX_PROMPT_CHARS, "characters")
         yield from _over(("roles", key, "doing"), len(role.doing), MAX_LINE_CHARS, "characters")
         yield from _over(("roles", key, "disclaimer"), len(role.disclaimer), MAX_LINE_CHARS, "characters")
         if role.produces in _NOT_A_ROLES or not _NAME.fullmatch(role.produces):

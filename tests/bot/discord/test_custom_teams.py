@@ -117,8 +117,11 @@ async def test_a_mistake_loses_nothing_that_was_typed_and_only_a_manager_can_sav
     assert (
         "Saved the team `duo`" in (await answer(scene.manager.submit(opened, {"The team's file": as_on_a_phone}))).text
     )
+    await scene.setup("routing", team="duo")
+    assert "This server is set to 'duo'" in (await answer(role(scene, "delete", name="duo"))).text
+    await scene.setup("routing", team="auto")
     await scene.setup("channel", channel=scene.general, team="duo")
-    assert "is set to 'duo'" in (await answer(role(scene, "delete", name="duo"))).text
+    assert "> is set to 'duo'" in (await answer(role(scene, "delete", name="duo"))).text
     assert "'duo' needs" in (await answer(role(scene, "delete", name="devils_advocate"))).text
 
     proposed = await answer(role(scene, "create", name="lurker", sentence="a quiet member"))

@@ -52,6 +52,8 @@ A_SERVERS = {
     "line 3: the operator has not granted the model 'huge'": '[profiles.poet]\nprompt = "x"\nmodel = "huge"',
     "line 2: `max_tokens` has 99,999": 'prompt = "x"\nmax_tokens = 99999',
     "line 1: `prompt` has 4,001": f'prompt = "{"x" * 4001}"',
+    "line 3: `task` has 4,001": f'{SOLO}task = "{"x" * 4001}"',
+    "line 3: `task` has 4,002": f'{SOLO}task = {{ a = "{"x" * 2000}", b = "{"x" * 2000}" }}',
     "line 1: the name 'coder' is built in": '[profiles.coder]\nprompt = "x"',
     "line 1: the name 'person' could pass": '[profiles.person]\nprompt = "x"',
     "line 1: the name 'dis_cord_staff' could pass": '[profiles.dis_cord_staff]\nprompt = "x"',

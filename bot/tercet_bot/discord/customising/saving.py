@@ -1,7 +1,6 @@
 """Every change to a server's roles and teams passes through here, and enters its audit log."""
 
 import asyncio
-import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from tercet_bot.discord.posts import Post
 from tercet_bot.jobs import audit
 from tercet_bot.jobs.custom import change_custom, custom_of, frame_of
 from tercet_roles import wording
+from tercet_roles.library.catalog import names_in
 from tercet_roles.library.custom import Custom, Frame
 from tercet_roles.library.files import Sheet
 from tercet_roles.library.writing import as_zip
@@ -42,9 +42,10 @@ async def save(front: Front, admitted: Pass, sheets: Sequence[Sheet], *, new: bo
 
 async def delete(front: Front, admitted: Pass, names: Collection[str]) -> Custom:
     """Returns what is gone."""
-    for channel, own in admitted.rules.by_channel.items():
-        if used := next((name for name in re.split("[+()]", own.team or "") if name in names), None):
-            raise InputError(f"<#{channel}> is set to {used!r}. Give it another team with `/setup channel` first.")
+    channels = [(f"<#{channel}>", "channel", own.team) for channel, own in admitted.rules.by_channel.items()]
+    for place, command, team in [("This server", "routing", admitted.rules.team), *channels]:
+        if used := next((name for name in names_in(team or "") if name in names), None):
+            raise InputError(f"{place} is set to {used!r}. Give it another team with `/setup {command}` first.")
     before = await change_custom(front.app, admitted.server, lambda frame, custom: frame.without(custom, names))
     text = f"deleted {named(gone := before.only(names))}"
     await audit.record(front.app.database, admitted.server, str(admitted.member.id), "deletion", text)
