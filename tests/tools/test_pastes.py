@@ -7,9 +7,9 @@ from aiohttp.test_utils import RawTestServer
 from pydantic import ValidationError
 
 from tercet_tools.web import pastes
-from tercet_tools.web.hosts import host_for
+from tercet_tools.web.hosts import PASTE_HOSTS, PasteHost, host_for
 from tercet_tools.web.links import find_links
-from tercet_tools.web.pastes import PASTE_HOSTS, Links, PasteHost, read_links
+from tercet_tools.web.pastes import Links, read_links
 
 
 class Site:

@@ -8,8 +8,7 @@ from tercet_roles.acts.replies import whole_lines
 from tercet_roles.events import Published
 from tercet_roles.handoffs.research import Inquiry
 from tercet_roles.prompts import Section, task
-from tercet_roles.research import citing
-from tercet_roles.research.citing import SOURCES, UNBACKED, Citing, as_text, listed
+from tercet_roles.research.citing import SOURCES, UNBACKED, Citing, as_text, has_citations, listed
 from tercet_roles.research.gathering import QUOTED_KINDS, gather
 from tercet_roles.research.prompting import MAX_QUERY_CHARS, all_asked, as_section, ask, question_of
 from tercet_roles.research.reasoning import Step, reason, skim
@@ -106,7 +105,7 @@ async def cite(turn: Turn) -> None:
     reply = await ask(turn, sections, instruction, SMALL_ANSWER_TOKENS, rules=True)
     written = _UNFINISHED.sub("", reply.text) if reply.cut_off else reply.text
     asked = all_asked(turn)[-MAX_ASKED_CHARS:]
-    check = Citing(quotations, asked, by_words=not roomy or not citing.has_citations(written))
+    check = Citing(quotations, asked, by_words=not roomy or not has_citations(written))
     answer = await asyncio.to_thread(check.check, written)
     if check.cited:
         text = f"{answer}\n\n{SOURCES}\n{listed(check.cited)}"

@@ -8,8 +8,7 @@ from datetime import UTC, datetime
 from tercet_roles.artifacts import Artifact, Pool, Recalled, Words
 from tercet_roles.handoffs.research import Quotation
 from tercet_roles.prompts import Section
-from tercet_roles.research import citing
-from tercet_roles.research.citing import without_citations
+from tercet_roles.research.citing import without_citations, without_sources
 from tercet_roles.turn import Turn
 from tercet_roles.wording import one_line
 from tercet_tools.models.gateway import Reply
@@ -40,7 +39,7 @@ async def ask(
 
     request, roomy = turn.job.request, await turn.roomy()
     if earlier := request.earlier:
-        answer = without_citations(citing.without_sources(earlier.answer))
+        answer = without_citations(without_sources(earlier.answer))
         earlier = earlier.model_copy(update={"answer": answer, "examples": ()})
     job = replace(turn.job, request=request.model_copy(update={"files": {}, "earlier": earlier}))
     pool = Pool(bare(each) for each in turn.pool if rules or not isinstance(each.body, Recalled))

@@ -35,7 +35,7 @@ def latest_attempt(brief: Brief, pool: Pool) -> tuple[Case, bool]:
                 is_part = True
             else:
                 files[name] = code
-                pasted = {old: path for old, path in pasted.items() if path != name}
+                pasted = {passage: path for passage, path in pasted.items() if path != name}
                 pasted |= {part.passage: name for part in parts}
     return Case(files=files, pasted=pasted), is_part
 

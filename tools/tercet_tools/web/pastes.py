@@ -13,8 +13,6 @@ from tercet_tools.web.fetching import NotFetched, fetch, origin
 from tercet_tools.web.hosts import PASTE_HOSTS, PasteHost, host_for
 from tercet_tools.web.links import find_links
 
-__all__ = ["PASTE_HOSTS", "Links", "PasteHost", "read_links"]
-
 MAX_LINKS = 5
 MAX_PASTE_BYTES = 2 * MIB
 MAX_SHOWN_LINK_CHARS = 200

@@ -12,7 +12,8 @@ from tercet_bot.discord.send import FAILURES, patiently
 from tercet_tools.errors import InputError
 from tercet_tools.repositories.fetching import read_repository
 from tercet_tools.uploads import MAX_UPLOAD_BYTES, Upload, read_upload, too_large
-from tercet_tools.web.pastes import PASTE_HOSTS, read_links
+from tercet_tools.web.hosts import PASTE_HOSTS
+from tercet_tools.web.pastes import read_links
 
 DOWNLOAD_TIMEOUT_S = 30
 
