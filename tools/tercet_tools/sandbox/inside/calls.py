@@ -11,8 +11,8 @@ from types import ModuleType
 from typing import Any
 
 from . import counting, draft, failures, stand_ins, streams
-from .child import Child, Send
-from .rules import CAN_FORK, Outcome, Rules, read_order
+from .child import Child
+from .rules import CAN_FORK, Outcome, Rules, Send, read_order
 from .values import returned
 
 _CO_COROUTINE, _ALLOW_TOP_LEVEL_AWAIT = 0x80, 0x2000

@@ -9,16 +9,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from types import FrameType
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from . import failures, streams
-from .rules import CAN_FORK, Outcome, Rules
+from .rules import CAN_FORK, Message, Outcome, Rules, Send, exited
 
 LAST_WORDS_S = 0.25  # How long an interrupted child has to say where it was.
 CHUNK_BYTES = 1024 * 1024  # No pipe holds more, so one read empties it.
-
-Message = dict[str, Any]
-Send = Callable[[Message], None]
 
 
 class Child:
@@ -53,7 +50,7 @@ class Child:
         message = self._read(timeout_s, self.rules.max_output_bytes)
         printed = self._output[: self.rules.max_output_bytes].decode(errors="replace")
         if message == "exit":
-            message = _exited(self._end())
+            message = _ended(self._end())
         elif isinstance(message, str):
             message = self._interrupt(message, timeout_s)
         return {**message, "printed": printed}
@@ -99,10 +96,8 @@ class Child:
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
 
-def _exited(code: int) -> Outcome:
-    if code < 0:
-        return {"status": "raised", "problem": f"crashed: {signal.strsignal(-code)}"}
-    return {"status": "raised", "problem": f"exited early, with exit code {code}", "exit_code": code}
+def _ended(code: int) -> Outcome:
+    return exited(code) if code >= 0 else {"status": "raised", "problem": f"crashed: {signal.strsignal(-code)}"}
 
 
 def _serve(work: Callable[[Send], None], stdin: str | None, messages: int, printed: int, go: int) -> NoReturn:

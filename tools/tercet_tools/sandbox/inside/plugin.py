@@ -1,9 +1,7 @@
 """Runs one test file under pytest, with no configuration or plug-in from the workspace."""
 
 import ast
-import asyncio
 import builtins
-import inspect
 import os
 import traceback
 import unittest
@@ -16,10 +14,8 @@ import pytest
 from _pytest.assertion.rewrite import rewrite_asserts
 
 from . import draft, failures, guard
-from .child import Send
-from .rules import Outcome, Rules
-
-MAX_TEST_ID_CHARS = 400
+from .items import RunsCoroutines, shortened
+from .rules import Outcome, Rules, Send
 
 _UNUSED_PLUGINS = ("cacheprovider", "stepwise", "faulthandler", "junitxml", "pastebin", "doctest")
 _OPTIONS = [
@@ -85,7 +81,7 @@ class _Loaded(pytest.Module):
         return self.loaded
 
 
-class _Plugin:
+class _Plugin(RunsCoroutines):
     def __init__(self, rules: Rules, module: ModuleType, path: str, skip: int, send: Send) -> None:
         self.rules, self.module, self.path, self.skip, self.send = rules, module, path, skip, send
         self.outcome = _PASSED
@@ -105,17 +101,11 @@ class _Plugin:
         return _PASSED if checks else _withheld("has no tests to run")
 
     def _key(self, item: pytest.Item, index: int) -> str:
-        key = f"{self.path}::{item.nodeid.partition('::')[2]}"
-        return key if len(key) <= MAX_TEST_ID_CHARS else f"{key[:MAX_TEST_ID_CHARS]}...{index}"
+        return shortened(f"{self.path}::{item.nodeid.partition('::')[2]}", index)
 
     def pytest_exception_interact(self, node: object, call: pytest.CallInfo[Any]) -> None:
         if isinstance(node, pytest.Collector) and call.excinfo:
             self._note(_failed(call.excinfo.value, self.rules, self.path))
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> None:
-        if inspect.iscoroutinefunction(test := pyfuncitem.obj):
-            pyfuncitem.obj = lambda **fixtures: asyncio.run(test(**fixtures))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:

@@ -5,11 +5,14 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 Outcome = dict[str, Any]  # The fields of the host's Outcome.
+Message = dict[str, Any]  # From a child to its parent.
+Send = Callable[[Message], None]
 
 CAN_FORK = sys.platform != "emscripten"
 MIN_RECORD_BYTES = 200  # Kept back for each outcome still to come.
@@ -61,6 +64,10 @@ def read_order() -> tuple[Rules, dict[str, Any]]:
         with suppress(Exception):
             importlib.import_module(module)
     return Rules(**order["rules"]), order
+
+
+def exited(code: int) -> Outcome:
+    return {"status": "raised", "problem": f"exited early, with exit code {code}", "exit_code": code}
 
 
 def _line(key: str, outcome: Outcome | None) -> bytes:

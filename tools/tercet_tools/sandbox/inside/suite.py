@@ -1,6 +1,5 @@
 """Runs a repository's tests as its authors do, with its configuration. After a hang or an exit, the rest still run."""
 
-import asyncio
 import inspect
 import os
 import re
@@ -16,11 +15,11 @@ import pytest
 from _pytest.compat import legacy_path
 
 from . import draft, failures, streams
-from .child import Child, Send
-from .rules import Outcome, Rules, read_order
+from .child import Child
+from .items import RunsCoroutines, shortened
+from .rules import Outcome, Rules, Send, read_order
 
 WHOLE, REACHED, SCRIPT = "pytest", "reached ", "script"  # Keys that name no test.
-MAX_TEST_ID_CHARS = 400
 MAX_TRACEBACKS = 30
 MAX_TRACED = 20
 MAX_PLACES = 300
@@ -117,7 +116,7 @@ def _script(rules: Rules, source: str, send: Send) -> None:
     send(_PASSED)
 
 
-class _Plugin:
+class _Plugin(RunsCoroutines):
     def __init__(self, rules: Rules, order: dict[str, Any], done: set[str], send: Send) -> None:
         self.rules, self.order, self.done, self.send = rules, order, done, send
         self.broken: dict[str, Outcome] = {}
@@ -150,16 +149,11 @@ class _Plugin:
     def pytest_runtestloop(self, session: pytest.Session) -> None:
         """Files that bear on the request go first, in case the time runs out."""
         first = {path: rank for rank, path in enumerate(self.order["first"])}
-        items = {_key(item, index): item for index, item in enumerate(session.items)}
+        items = {shortened(item.nodeid, index): item for index, item in enumerate(session.items)}
         keys = [key for key in self.order.get("traced", items) if key in items and key not in self.done]
         keys.sort(key=lambda key: first.get(key.partition("::")[0], len(first)))
         session.items = [items[key] for key in keys]
         self.send({"tests": keys, "broken": self.broken})
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> None:
-        if inspect.iscoroutinefunction(test := pyfuncitem.obj):
-            pyfuncitem.obj = lambda **fixtures: asyncio.run(test(**fixtures))
 
     def pytest_runtest_logstart(self) -> None:
         if "traced" in self.order:
@@ -214,10 +208,6 @@ def _modernised(plugin: Any) -> Any:
         collect = plugin.pytest_collect_file
         plugin.pytest_collect_file = lambda file_path, parent: call(collect, file_path, parent=parent)
     return plugin
-
-
-def _key(item: pytest.Item, index: int) -> str:
-    return item.nodeid if len(item.nodeid) <= MAX_TEST_ID_CHARS else f"{item.nodeid[:MAX_TEST_ID_CHARS]}...{index}"
 
 
 def _skipped(report: pytest.TestReport | pytest.CollectReport) -> Outcome:

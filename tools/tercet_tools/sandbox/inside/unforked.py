@@ -12,9 +12,7 @@ from typing import Any, ClassVar
 import _deno  # type: ignore[import-not-found]
 
 from . import draft, failures, streams
-from .rules import Outcome, Rules
-
-Message = dict[str, Any]
+from .rules import Message, Outcome, Rules, Send, exited
 
 _TOOL = 4
 _monitoring: Any = vars(sys)["monitoring"]  # Pyodide's Python is newer than the oldest that Tercet runs on.
@@ -37,7 +35,7 @@ class _Printed(io.RawIOBase):
 class Child:
     running: ClassVar[list["Child"]] = []
 
-    def __init__(self, rules: Rules, work: Callable[[Callable[[Message], None]], None], stdin: str | None = None):
+    def __init__(self, rules: Rules, work: Callable[[Send], None], stdin: str | None = None):
         self.rules, self._work, self._stdin = rules, work, stdin
         self.alive = True
         self._queue: list[Message] | None = None
@@ -55,7 +53,7 @@ class Child:
         if self._queue is None:
             self._queue = []
             self._run(timeout_s)
-        message = self._queue.pop(0) if self._queue else _exited(1)
+        message = self._queue.pop(0) if self._queue else exited(1)
         self.alive = bool(self._queue) or not self._last
         return message
 
@@ -69,7 +67,7 @@ class Child:
         kept = sys.stdout, sys.stderr, os._exit, list(sys.path), dict(os.environ), os.getcwd()  # noqa: PTH109
         sys.stdout = io.TextIOWrapper(_Printed(), encoding="utf-8", write_through=True)
         sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
-        vars(os)["_exit"] = lambda code: self._end(_exited(code))
+        vars(os)["_exit"] = lambda code: self._end(exited(code))
         sys.stdin = streams.new_input()  # The last one may hold what was read ahead.
         streams.give(self._stdin)
         draft.forget()
@@ -83,7 +81,7 @@ class Child:
                 _deno.alarm(-1)
                 _monitoring.set_events(_TOOL, 0)
         except BaseException:
-            self._last = self._last or _exited(1)
+            self._last = self._last or exited(1)
         self.running.pop()
         if self._last and self._queue is not None:
             self._queue.append({**self._last, "printed": self._take_printed()})
@@ -136,7 +134,3 @@ def _on_line(code: CodeType, _: int) -> None:
 
 _monitoring.use_tool_id(_TOOL, "tercet")
 _monitoring.register_callback(_TOOL, _monitoring.events.LINE, _on_line)
-
-
-def _exited(code: int) -> Outcome:
-    return {"status": "raised", "problem": f"exited early, with exit code {code}", "exit_code": code}
