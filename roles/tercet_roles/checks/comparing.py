@@ -3,14 +3,16 @@
 import ast
 import math
 import re
-from collections import Counter
+from collections import Counter, OrderedDict
 from collections.abc import Collection
 
+from tercet_tools.sandbox.literals import read_literal
 from tercet_tools.syntax import last_name, parse_expression
 from tercet_tools.values import Value
 
-_PROMPT_END = re.compile(r"[:?>=$)\]]\s*$|\s$")
+_PROMPT_END = re.compile(r"[:?>=$)\]]$")
 _PROMPT_MARK = re.compile(r"[:>](?:\s|$)")
+_MAPPINGS: dict[str, type] = {"Counter": Counter, "OrderedDict": OrderedDict}
 
 
 class Tolerance(Value):
@@ -35,6 +37,19 @@ def same_value(wanted: object, got: object, tolerance: Tolerance | None = None) 
     if isinstance(wanted, set | frozenset) and isinstance(got, set | frozenset):
         return _same_keys(wanted, got)
     return wanted == got
+
+
+def same_content(wanted: str, got: object, tolerance: Tolerance | None = None) -> bool:
+    """Whether `wanted` spells a `Counter` or an `OrderedDict` that holds `got`. The sandbox reports both as dicts."""
+    call = parse_expression(wanted)
+    if not (isinstance(call, ast.Call) and isinstance(got, dict) and (kind := _MAPPINGS.get(last_name(call)))):
+        return False
+    try:
+        named = {str(keyword.arg): read_literal(ast.unparse(keyword.value)) for keyword in call.keywords}
+        content = kind(*(read_literal(ast.unparse(argument)) for argument in call.args), **named)
+    except (TypeError, ValueError):
+        return False
+    return same_value(content, got, tolerance) and (kind is Counter or list(content) == list(got))
 
 
 def same_rows(wanted: object, got: object, *, ordered: bool) -> bool:

@@ -6,11 +6,11 @@ import operator
 from collections.abc import Callable
 from typing import Any, Literal, Self
 
-from tercet_roles.checks.comparing import Tolerance, holds, same_output, same_repr, same_rows, same_value
+from tercet_roles.checks.comparing import Tolerance, holds, same_content, same_output, same_repr, same_rows, same_value
 from tercet_tools.languages.catalog import LANGUAGES, PYTHON, Language
 from tercet_tools.languages.expressions import read_expression
 from tercet_tools.languages.spelling import spelled
-from tercet_tools.sandbox.literals import read_literal
+from tercet_tools.sandbox.literals import is_literal, read_literal
 from tercet_tools.sandbox.outcomes import Call, Outcome
 from tercet_tools.syntax import bound_names, parse_expression, parse_module
 from tercet_tools.values import Value
@@ -124,7 +124,11 @@ class Example(Value):
     def call(self) -> Call:
         # Only the sandbox can tell whether an object of the draft's own is true.
         expression = f"bool({self.expression})" if self.relation in ("truthy", "falsy") else self.expression
-        return Call(expression=self._spelled(expression), setup=self._spelled(self.setup), stdin=self.stdin)
+        setup = self._spelled(self.setup)
+        if self.language == PYTHON.name and hasattr(builtins, name := self.function or ""):
+            # Else Python's own `sum` would pass for a draft that lacks one.
+            setup += f'\nif {name!r} not in globals(): raise NameError("name {name!r} is not defined")'
+        return Call(expression=self._spelled(expression), setup=setup, stdin=self.stdin)
 
     @property
     def unnamed(self) -> bool:
@@ -214,17 +218,18 @@ class Example(Value):
             return False
 
     def _equals(self, outcome: Outcome) -> bool:
-        try:
-            wanted = read_literal(self.expected)
-        except ValueError:
-            return not outcome.plain and same_repr(self.expected, outcome.value)
+        if not outcome.plain:
+            return not is_literal(self.expected) and same_repr(self.expected, outcome.value)
         try:
             got = read_literal(outcome.value)
         except ValueError:
             return False
+        if not is_literal(self.expected):
+            return same_content(self.expected, got, self.tolerance)
+        wanted = read_literal(self.expected)
         if self.language == "lua" and isinstance(got, tuple) and not isinstance(wanted, tuple):
             got = got[0]  # Lua's `==` sees only the first of several results.
-        return outcome.plain and same_value(wanted, got, self.tolerance)
+        return same_value(wanted, got, self.tolerance)
 
 
 def called_function(expression: str, setup: str = "", language: Language = PYTHON) -> str | None:

@@ -3,6 +3,8 @@ import pytest
 from tercet_roles.checks.example import Example
 from tercet_roles.checks.reading import read_examples
 from tercet_tools.sandbox.outcomes import Call, Outcome
+from tests.rigs.jobs import solve
+from tests.rigs.script import fenced
 
 
 def example(text):
@@ -29,6 +31,12 @@ def test_the_function_is_the_drafts_and_not_a_built_in_around_it():
     assert Example.equal("sorted(primes(int('9')))", "[2]").function == "primes"
 
 
+@pytest.mark.parametrize(("name", "verdict"), [("sum", "passed"), ("my_sum", "failed")])
+async def test_a_built_in_does_not_pass_for_the_function_that_was_asked_for(app, team_model, name, verdict):
+    team_model.when("programmer", fenced(f"def {name}(xs):\n    return xs[0] + {name}(xs[1:]) if xs else 0", "own.py"))
+    assert (await solve(app, "write my own sum(xs). sum([1, 2]) == 3", effort="quick")).verdict == verdict
+
+
 def test_binding_leaves_named_examples_and_programs_alone():
     for one in (example("f(1) == 2"), example("a program\nInput: 1\nOutput: 2")):
         assert one.bound("g") == one
@@ -41,6 +49,8 @@ def test_binding_leaves_named_examples_and_programs_alone():
         ("f(0) == 1", "1.0", "True"),
         ("f(0) == {'a': [0]}", "{'a': [0]}", "{'a': [False]}"),
         ("f(0) == {1, 2}", "{2, 1}", "{True, 2}"),
+        ("f(0) == Counter({'a': 2, 'b': 1})", "{'b': 1, 'a': 2}", "{'a': 2}"),
+        ("f(0) == OrderedDict([('a', 2), ('b', 1)])", "{'a': 2, 'b': 1}", "{'b': 1, 'a': 2}"),
         ("f(0) == [1]", "[1]", "(1,)"),
         ("f(0) == [0.3]", "[0.30000000000000004]", "[0.3001]"),
         ("f(0) == 10 ** 12", "1000000000000", "1000000000001"),

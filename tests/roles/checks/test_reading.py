@@ -44,6 +44,8 @@ def names(text):
         "```>>> twice(2)\n4```",
         "expected = 4\nassert twice(2) == expected",
         "self.assertEqual(twice(2), 4)",
+        "Your code should pass: assert twice(2) == 4, 'doubles'",
+        "It is currently slow. It must pass assert 4 == twice(2). Thanks",
         "def test_twice():\n    assert twice(2) == 4",
         "import maths\nassert maths.twice(2) == 4",
         ">>> from maths import twice\n>>> twice(2)\n4\nand make it fast please",
@@ -106,6 +108,10 @@ def test_the_wanted_value_wins_over_the_reported_one(text):
         ("assert f(1) is None\nassert f(2) is not None", ["f(1) == None", "f(2) != None"]),
         ("assert 'a' in f(1)\nassert f(2) not in (1, 2)", ["'a' in f(1)", "f(2) not in (1, 2)"]),
         ("assert 1 <= roll(6) < 7", ["roll(6) >= 1", "roll(6) < 7"]),
+        ("self.assertSetEqual(f(1), {1})\nself.assertIsNotNone(f(2))", ["f(1) == {1}", "f(2) != None"]),
+        ("Write a function that passes: assert sum(10, 15) == 6", ["sum(10, 15) == 6"]),
+        ("it must pass assert area(1) == 3.14 within 0.1", ["area(1) == 3.14 ± 0.1"]),
+        ("""count("x assert f(1) == 2.") == 1, please""", ["count('x assert f(1) == 2.') == 1"]),
         ("f(1) should not be 0", ["f(1) != 0"]),
         ("assert len(f(3)) == 3", ["len(f(3)) == 3"]),
         ("assert abs(area(1) - 3.14) < 0.01", ["area(1) == 3.14 ± 0.01"]),
@@ -163,6 +169,28 @@ def test_the_wanted_value_wins_over_the_reported_one(text):
 )
 def test_each_kind_of_example_is_read(text, expected):
     assert names(text) == expected
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "f((3, 4), (4, 5)) == (4,)",
+        "set(f([1, 1])) == set([1])",
+        "f('aab') == {'a': [2], 'b': {(1, -2.5e-3)}}",
+        "math.isclose(f(10), -4188.79, rel_tol=0.001)",
+        "3 in f(1)",
+        "not f(1) == 2",
+        "0 <= f(1) < 3",
+        "f(3) == list(range(3))",
+        "f(3) == f(2) + 1",
+        "f(2) == 2*math.pi",
+        "f(1) == 2 or f(1) == 3",
+    ],
+)
+def test_an_assert_in_a_sentence_reads_as_on_a_line_of_its_own(test):
+    alone = read_examples(f"assert {test}")
+    assert alone.examples or alone.unread
+    assert read_examples(f"Write a function. Your code should pass: assert {test}. Keep it short") == alone
 
 
 @pytest.mark.parametrize(

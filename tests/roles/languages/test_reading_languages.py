@@ -123,6 +123,7 @@ console.log(total([1, 2])); // 4, should be 3
         ("typeof id() === 'string'\nconsole.log(id()) // ok", ['typeof id() === "string"']),
         ("parse('x') throws", ['parse("x") throws an error']),
         ("uniq([1, 1]) === new Set([1])", ["uniq([1, 1]) equals new Set([1])"]),
+        ("trim(“a)”, undefined) === null", ['trim("a)", undefined) === null']),
         ("slug(“A b”) === “a-b”", ['slug("A b") === "a-b"']),
         ("assert.deepStrictEqual(await get(1), {id: 1n});", ["get(1) equals {id: 1n}"]),
         ("console.assert(ok(1) && !ok(2), 'no')", ["ok(1)", "!ok(2)"]),
@@ -259,6 +260,11 @@ def test_tables_are_put_as_sqlite_takes_them():
         'CREATE TABLE "pets" ("name" TEXT, "age" REAL);',
         'INSERT INTO "pets" ("name", "age") VALUES (\'O\'\'No\', NULL);',
     ]
+
+
+def test_a_result_longer_than_the_runner_reports_is_listed():
+    names, unread = read(f"{SCHEMA}\nExpected:\n" + "| 1 |\n" * 1001, "sql")
+    assert (names, len(unread)) == ([], 1)
 
 
 @pytest.mark.parametrize("text", ["Expected:\na | b\n1 | 2", f"{SCHEMA}\nExpected:\nname | n\nRex | 1\n... | ..."])

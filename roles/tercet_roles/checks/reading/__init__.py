@@ -13,7 +13,7 @@ from tercet_roles.checks.reading.pairs import read_labelled, read_phrases
 from tercet_roles.checks.reading.prose import read_prose
 from tercet_roles.checks.reading.queries import read_queries
 from tercet_roles.checks.reading.statements import read_statements
-from tercet_roles.checks.reading.tables import read_tables
+from tercet_roles.checks.reading.tables import read_markdown_tables
 from tercet_roles.checks.reading.translation import Translation
 from tercet_roles.checks.reading.unread import unread_checks
 from tercet_roles.checks.reading.values import is_literal
@@ -26,7 +26,7 @@ MAX_EXAMPLES = 100
 MAX_UNREAD = 10  # Named one by one. The rest share an entry.
 
 # From the most exact form to the loosest. Each hides the lines that it has read from the next.
-_READERS = (read_doctests, read_tables, read_labelled, read_statements, read_prose)
+_READERS = (read_doctests, read_markdown_tables, read_labelled, read_statements, read_prose)
 
 
 class Reading(Value):

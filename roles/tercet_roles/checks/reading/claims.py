@@ -36,12 +36,17 @@ _UNITTEST: dict[str, ast.cmpop] = {
     "assertEqual": ast.Eq(),
     "assertListEqual": ast.Eq(),
     "assertDictEqual": ast.Eq(),
+    "assertTupleEqual": ast.Eq(),
+    "assertSetEqual": ast.Eq(),
     "assertIs": ast.Is(),
+    "assertIsNot": ast.IsNot(),
     "assertNotEqual": ast.NotEq(),
     "assertIn": ast.In(),
     "assertNotIn": ast.NotIn(),
     "assertLess": ast.Lt(),
+    "assertLessEqual": ast.LtE(),
     "assertGreater": ast.Gt(),
+    "assertGreaterEqual": ast.GtE(),
 }
 
 
@@ -78,6 +83,8 @@ def unittest_claims(call: ast.Call) -> list[Example]:
             return claims(ast.UnaryOp(ast.Not(), test))
         case "assertIsNone", [subject, *_]:
             return _compare(subject, ast.Is(), ast.Constant(None))
+        case "assertIsNotNone", [subject, *_]:
+            return _compare(subject, ast.IsNot(), ast.Constant(None))
         case "assertRaises" | "raises", [error, ast.Lambda(body=subject)]:
             return raising(subject, error)
         case "assertRaises" | "raises", [error, function, *arguments]:

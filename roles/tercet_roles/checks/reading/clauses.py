@@ -69,6 +69,7 @@ _MARGIN = re.compile(
 # What shows that a value is only the start of something longer.
 _RUNS_ON = re.compile(
     r"""[\w'"%]|[-/:,.]\d|[-/]\w| ?(?:[+*/^×]|\*\*|[-x] ) ?[\d('"[]| [+*/] |`? or [\d'"`[TFN-]| to \d| times\b"""
+    r"|(?:[+^]|\*\*?)[A-Za-z_]"
     r"| (?!\d\d?[.)] `?\w+\()\d"  # But not the number of a list's next item.
     r"| (?:more|less|items?|elements?|values|results|numbers|characters|chars|digits|lists|rows|lines|words|entries)\b"
 )

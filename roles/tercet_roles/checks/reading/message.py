@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tercet_roles.checks.example import Example
 from tercet_roles.checks.reading.context import Context
+from tercet_roles.checks.reading.sentences import with_asserts_apart
 from tercet_roles.checks.reading.values import closing
 from tercet_tools.languages.catalog import PYTHON, Language
 from tercet_tools.syntax import Function, parse_module
@@ -16,6 +17,7 @@ from tercet_tools.syntax import Function, parse_module
 MAX_TEXT_CHARS = 200_000
 MAX_LINE_CHARS = 8_000
 MAX_CANDIDATES = 1_000  # Places that each reader tries. With the limit on a value's size, this bounds the work.
+MAX_NAME_CHARS = 100  # Of a check that is listed as unread.
 
 GONE = "\x1f"  # Fills a line that has been read or hidden, so that no phrase runs across it.
 
@@ -30,6 +32,7 @@ _ASKED_FOR = re.compile(
     r"\b(?:def|write|implement|make|create|need|want|own|func|function|fix)\b[\w ]{0,20}[ `:]*$", re.I
 )
 _NAMED = re.compile(r"\b(?:func|function|method)(?: (?:called|named) [`'\"]?| `)([A-Za-z_]\w*)\b(?!\(|\.\w)", re.I)
+_CALLED = re.compile(r"(?<![\w.])([A-Za-z_]\w*)\(")
 _COMPLAINT = re.compile(
     r"\b(?:bugs?|buggy|bugged|broken?|wrong(?! (?:with an?|type|format|input|guess|answer|password))"
     r"|incorrect(?:ly)?|crashe[sd]|crashing|debug|traceback"
@@ -63,6 +66,7 @@ class Message:
         # Discord lets a fence share its line with code.
         text = re.sub(r"(?<=[^\s`])[ ]?```", "\n```", text)
         text = re.sub(r"```(?:py |python )?(?=>>>|assert |def |\w+\()", "```\n", text)
+        text = with_asserts_apart(text, MAX_CANDIDATES)
         self.lines = [re.sub(r"^> ", "", line) if len(line) <= MAX_LINE_CHARS else GONE for line in text.split("\n")]
         self.docstring_lines: set[int] = set()
         self.nested_asserts: dict[int, str] = {}  # Under a `for` or an `if`, and in no function of the member's.
@@ -145,7 +149,16 @@ class Message:
                 unknown = arguments.vararg or (not names and not lead.endswith("def "))
                 required = len(names) - len(arguments.defaults)
                 found.append(Signature(call[1], None if unknown else names, required, line, asked_for))
-        return found or [Signature(named[1], None) for named in islice(_NAMED.finditer(self.text), MAX_CANDIDATES)]
+        found = found or [Signature(named[1], None) for named in islice(_NAMED.finditer(self.text), MAX_CANDIDATES)]
+        return found or self._asserted_builtin()
+
+    def _asserted_builtin(self) -> list[Signature]:
+        """In "write a function that passes `assert sum(10, 15) == 6`", no other function can be meant."""
+        name, *others = set(_CALLED.findall(self.text)) or {""}
+        is_meant = not others and hasattr(builtins, name) and f"assert {name}(" in self.text
+        return (
+            [Signature(name, None)] if is_meant and _NEW_WORK.search(self.text) and _FUNCTION.search(self.text) else []
+        )
 
 
 def _parameters(brackets: str) -> ast.arguments | None:

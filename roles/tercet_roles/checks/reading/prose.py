@@ -21,6 +21,7 @@ from tercet_tools.syntax import last_name, parse_expression
 
 CALL = re.compile(r"(?<![\w.])[A-Za-z_][\w.]{0,80}\(")
 IN_CODE = re.compile(r"(?:\bdef|[`:;] ?(?:return|if|elif|while)|^\s*(?:return|elif|while)|[\w)] [-+*/%]) $")
+COMPARED = re.compile(r" ?(?P<code>[=!<>]=(?!>)|[<>]) ?")
 _OF_A_CLASS = re.compile(r"\bclass\b[^.!?]*\b(?:whose|its|method|abstract|with an?) `?$", re.I)
 _LISTED = re.compile(r"[ `]*(?:,? and |, )[ `]*")
 _NEXT_LINE = re.compile(r"[ `]*\n(?=[ \t]*(?:#|//|[-=]+>|→|(?i:returns|output|result|expected|should)\b))")
@@ -47,12 +48,18 @@ def read_prose(message: Message) -> Iterator[Found]:
         clause = _clause(message, span.node, start, span.end)
         shared = listed if clause and re.match(r"[ `\w]{0,20}\b(?:both|all)\b", text[done : done + 30]) else []
         listed = [*listed, span.node] if not clause and _LISTED.match(text, done) else []
+        if COMPARED.match(text, done) and (clause is None or lead.endswith("assert not ")):
+            continue  # A part of an asserted comparison would be a wrong example, so it is left unread.
         for call in (*shared, span.node):
-            for example in _examples(call, clause, lead):
+            for example in _examples(without_print(call), clause, lead):
                 if complete := message.context.complete(example, line):
                     yield Found(line, complete, firm=clause is None or clause.voice == "want")
         if clause and not clause.example.expected[:1].isalpha():
             done = max(done, clause.end)
+
+
+def without_print(call: ast.expr) -> ast.expr:
+    return call.args[0] if isinstance(call, ast.Call) and last_name(call) == "print" and len(call.args) == 1 else call
 
 
 def _clause(message: Message, call: ast.expr, start: int, end: int) -> Clause | None:
@@ -93,8 +100,6 @@ def _mirrored(message: Message, lead: str, end: int) -> Clause | None:
 
 
 def _examples(call: ast.expr, clause: Clause | None, lead: str) -> list[Example]:
-    if isinstance(call, ast.Call) and last_name(call) == "print" and len(call.args) == 1:
-        call = call.args[0]
     if clause is None:
         if asserted := re.search(r"\bassert( not)? $", lead):
             return claims(ast.UnaryOp(ast.Not(), call) if asserted[1] else call)

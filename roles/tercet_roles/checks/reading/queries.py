@@ -7,13 +7,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from tercet_roles.checks.example import Example
-from tercet_roles.checks.reading.message import MAX_CANDIDATES, Found
+from tercet_roles.checks.reading.message import MAX_CANDIDATES, MAX_NAME_CHARS, Found
 from tercet_tools.languages.running import QUERY
 from tercet_tools.sandbox.literals import read_literal
 
 MAX_TABLES_CHARS = 200_000
 MAX_RESULTS = 10
-MAX_NAME_CHARS = 100
+MAX_RESULT_ROWS = 1_000  # The runner reports one more, so that a longer result cannot pass for it.
 MAX_CACHED_FILES = 32
 
 Row = tuple[object, ...]
@@ -75,7 +75,7 @@ def read_queries(text: str, earlier: str = "") -> tuple[list[Found], list[str]]:
     found, unread = [], [f"the results after the first {MAX_RESULTS}"] if expected[MAX_RESULTS:] else []
     for line, rows in sorted(results, key=lambda result: result[0]):
         tables = read_tables("\n".join(lines[:line]) if len(results) > 1 else text, earlier)
-        if rows is None or not tables:
+        if rows is None or len(rows) > MAX_RESULT_ROWS or not tables:
             unread.append(f"the expected result {' '.join(lines[line].split())}"[:MAX_NAME_CHARS])
         else:
             example = Example(expression=QUERY, setup=tables, expected=repr(rows))

@@ -16,7 +16,7 @@ _RESULT = re.compile(r"\b(?:out|outputs?|results?|returns?|gives|answer|after|pr
 _ASIDE = re.compile(r"^(?:#|no\.?|case|test|example)$|note|why|comment|reason|descr|explan|actual|got\b|current", re.I)
 
 
-def read_tables(message: Message) -> Iterator[Found]:
+def read_markdown_tables(message: Message) -> Iterator[Found]:
     used: set[int] = set()
     rows = islice(((number, line) for number, line in enumerate(message.lines) if "|" in line), MAX_CANDIDATES)
     for _, run in groupby(enumerate(rows), key=lambda pair: pair[1][0] - pair[0]):

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from tercet_roles.checks.example import Example, verbatim_parts
 from tercet_roles.checks.reading import matchers
-from tercet_roles.checks.reading.message import MAX_CANDIDATES, Found
-from tercet_roles.checks.reading.unread import MAX_NAME_CHARS
+from tercet_roles.checks.reading.message import MAX_CANDIDATES, MAX_NAME_CHARS, Found
 from tercet_roles.checks.reading.values import MAX_NESTING, MAX_VALUE_CHARS, is_literal, straightened
 from tercet_tools.languages.catalog import Language
 from tercet_tools.languages.expressions import WORD, Expressions, expression_node, free_names
@@ -42,7 +41,7 @@ _PIECE = re.compile(
 )
 _SIGNS = {"===": "==", "!==": "!=", "~=": "!=", ";": "", "//": "#", "--": "#"}
 _INSIDE = re.compile(
-    rf"{_STRING}|`[^`]*`|[“‘][^\n”’]{0, 500}+[”’]|//.*|(?<=[(,] )/(?:[^/\\\n]|\\.)+/|(?<=\()/(?:[^/\\\n]|\\.)+/"
+    rf"{_STRING}|`[^`]*`|[“‘][^\n”’]{{0,500}}+[”’]|//.*|(?<=[(,] )/(?:[^/\\\n]|\\.)+/|(?<=\()/(?:[^/\\\n]|\\.)+/"
     r"|(?P<open>[(\[{])|(?P<close>[)\]}])"
 )
 _TRAILER = re.compile(r"(?:\n[ \t]*)?\.[a-z_$][\w$]*|:[a-z_]\w*(?=\()|(?=[(\[])")

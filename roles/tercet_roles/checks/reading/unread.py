@@ -9,14 +9,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from tercet_roles.checks.reading.clauses import ARROW, MAX_TAIL_CHARS, correction, is_conditional, only_reported
-from tercet_roles.checks.reading.message import GONE, MAX_CANDIDATES, Found, Message
-from tercet_roles.checks.reading.prose import CALL, IN_CODE
-from tercet_roles.checks.reading.values import pythonised, read_span, straightened
+from tercet_roles.checks.reading.message import GONE, MAX_CANDIDATES, MAX_NAME_CHARS, Found, Message
+from tercet_roles.checks.reading.prose import CALL, COMPARED, IN_CODE, without_print
+from tercet_roles.checks.reading.values import parse_typed, pythonised, read_span, straightened
 from tercet_tools.syntax import last_name, parse_module
 
-MAX_NAME_CHARS = 100
-
 _ASSERT = re.compile(r"(?:\s*(?:[-*•] |\d+[.)] |>>> |(?:for|if) [^`]*: )?|.*`)(assert [^`]+)")
+_UNITTEST = re.compile(r"\s*(?:self\.)?assert[A-Z]\w*\(")
 # Any word may follow an arrow or `=` as a description, so there only the start of a value counts.
 _CLAIM = re.compile(rf"""[ `]*(?:(?P<code>==(?!>)|!=) ?|(?:{ARROW}|=) ?`?(?=-?\d|['"“‘\[{{]))""")
 _CLAIM_END = re.compile(rf"[`\n{GONE}]|(?:[,;]| and| \d+[.)]) \w+\(|\. |$")
@@ -25,10 +24,11 @@ _SUPPOSED = re.compile(r"\b(?:if|elif|while|when|unless|until) (?:not )?`?$", re
 
 def unread_checks(message: Message, found: Sequence[Found]) -> list[str]:
     """Each much as it was written."""
-    asserts = dict(_asserts(message, Counter(one.line for one in found)))
+    examples_on = Counter(one.line for one in found)
+    asserts = dict(_asserts(message, examples_on)) | dict(_unittest_asserts(message, examples_on))
     text = "\n".join(GONE if number in asserts else line for number, line in enumerate(message.as_written))
     read = "\n".join(one.example.expression for one in found)
-    names = (*asserts.values(), *_comparisons(message, text, read))
+    names = (*asserts.values(), *_comparisons(message, text, read, examples_on))
     return list(dict.fromkeys(name[:MAX_NAME_CHARS].strip() for name in names))
 
 
@@ -45,17 +45,25 @@ def _asserts(message: Message, examples_on: Counter[int]) -> Iterator[tuple[int,
                 yield number, written[1]
 
 
-def _comparisons(message: Message, text: str, read: str) -> Iterator[str]:
+def _unittest_asserts(message: Message, examples_on: Counter[int]) -> Iterator[tuple[int, str]]:
+    lines = ((number, line) for number, line in enumerate(message.as_written) if _UNITTEST.match(line))
+    for number, line in islice(lines, MAX_CANDIDATES):
+        call = parse_typed(line.strip())
+        if isinstance(call, ast.Call) and not examples_on[number] and _calls_draft(message, ast.Tuple(call.args)):
+            yield number, ast.unparse(call)
+
+
+def _comparisons(message: Message, text: str, read: str, examples_on: Counter[int]) -> Iterator[str]:
     done = 0
     for start in islice((call.start() for call in CALL.finditer(text)), MAX_CANDIDATES):
         span = read_span(text, start) if start >= done else None
         if span is None:
             continue
-        done, call = span.end, span.node
-        if isinstance(call, ast.Call) and last_name(call) == "print" and len(call.args) == 1:
-            call = call.args[0]
+        done, call = span.end, without_print(span.node)
         lead, tail = text[max(0, start - MAX_TAIL_CHARS) : start], text[done : done + MAX_TAIL_CHARS]
-        claim, line = _CLAIM.match(tail), lead.rpartition("\n")[2]
+        line = lead.rpartition("\n")[2]
+        is_asserted = line.endswith(("assert ", "assert not ")) and not examples_on[text.count("\n", 0, start)]
+        claim = _CLAIM.match(tail) or (COMPARED.match(tail) if is_asserted else None)
         if not claim or not isinstance(call, ast.Call) or IN_CODE.search(line) or _SUPPOSED.search(line):
             continue
         bare = ast.unparse(ast.Call(ast.Name(last_name(call)), call.args, call.keywords))

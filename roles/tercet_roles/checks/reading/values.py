@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from tercet_tools.sandbox.literals import read_literal
+from tercet_tools.sandbox import literals
 from tercet_tools.syntax import last_name, parse_expression
 
 MAX_VALUE_CHARS = 4_000
@@ -113,11 +113,7 @@ def closing(text: str, start: int, limit: int | None = None) -> int | None:
 
 
 def is_literal(node: ast.expr) -> bool:
-    try:
-        read_literal(ast.unparse(node))
-    except ValueError:
-        return False
-    return True
+    return literals.is_literal(ast.unparse(node))
 
 
 def value_source(node: ast.expr) -> str | None:
@@ -158,7 +154,7 @@ def _joined(left: ast.expr, op: ast.operator, right: ast.expr) -> ast.expr | Non
     if not isinstance(op, ast.Add | ast.Mult) or not (is_literal(left) and is_literal(right)):
         return None
     sources = [ast.unparse(left), ast.unparse(right)]
-    values = [read_literal(source) for source in sources]
+    values = [literals.read_literal(source) for source in sources]
     sizes = [abs(value) if type(value) is int else len(source) for value, source in zip(values, sources, strict=True)]
     if (math.prod(sizes) if isinstance(op, ast.Mult) else sum(sizes)) > MAX_VALUE_CHARS:
         return None

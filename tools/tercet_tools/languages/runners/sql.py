@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-MAX_ROWS = 1000
+MAX_ROWS = 1001  # One more than a person can expect, so that a result that was cut equals none.
 
 _CHANGES = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
 
