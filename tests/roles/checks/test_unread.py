@@ -7,6 +7,8 @@ from tercet_roles.checks.reading import MAX_EXAMPLES, MAX_UNREAD, read_examples
 from tests.rigs.jobs import solve, solved
 from tests.rigs.script import ASK
 
+LONG = [7] * 3000
+
 
 @pytest.mark.parametrize(
     ("text", "names"),
@@ -25,6 +27,9 @@ from tests.rigs.script import ASK
         ("def g(x):\n    assert f(x) == 1\n    return x", []),
         ("write a base class Shape whose area() raises NotImplementedError", []),
         ("note that len('ab') == 2", []),
+        (">>> f(1)\n2\n>>> f(2)  # doctest: +SKIP\n3", ["f(1) == 2"]),
+        pytest.param(f"f(1) == 2\ndata = {LONG}", ["f(1) == 2"], id="long data"),
+        pytest.param("f(1) == 2\n" + "map((a)=>a+1)." * 700, ["f(1) == 2"], id="minified code"),
     ],
 )
 def test_what_can_be_read_is_read_and_not_flagged(text, names):
@@ -43,6 +48,10 @@ def test_what_can_be_read_is_read_and_not_flagged(text, names):
         ("pass assert not f(2) == 1 please", "f(2) == 1 please"),
         ("self.assertCountEqual(f(2), [1, 2])", "self.assertCountEqual(f(2), [1, 2])"),
         ("f(60) -> 1 minute", "f(60) -> 1 minute"),
+        ("assert 3 in f(1) please", "assert 3 in f(1) please"),
+        (">>> f(100)\n[1, 2, ..., 100]", "f(100) -> [1, 2, ..., 100]"),
+        (">>> f(26)  # doctest: +ELLIPSIS\n'a...z'", "f(26) -> 'a...z'"),
+        ("x\n" * 100_000 + "f(3) == 4", "the checks after the first 200,000 characters"),
         ("f(1) == 1\nfor n in range(3):\n    assert f(n) == n", "assert f(n) == n"),
         ("assert f(1) == 1 and f(2) == limit", "assert f(1) == 1 and f(2) == limit"),
         ("\n".join(f"f({n}) == {n}" for n in range(MAX_EXAMPLES + 1)), "the examples after the first 100"),
@@ -51,6 +60,14 @@ def test_what_can_be_read_is_read_and_not_flagged(text, names):
 )
 def test_a_check_that_cannot_be_read_is_listed(text, unread):
     assert read_examples(text).unread == (unread,)
+
+
+@pytest.mark.parametrize("value", [LONG[:1500], LONG], ids=["long value", "long line"])
+@pytest.mark.parametrize("form", ["assert f({}) == 3", "f({}) == 3", "f(2) -> {}", ">>> f({})\n3", ">>> f(2)\n{}"])
+def test_a_check_that_is_too_long_to_read_is_listed(form, value):
+    reading = read_examples(form.format(value))
+    assert not reading.examples
+    assert [name.removeprefix("assert ")[:2] for name in reading.unread] == ["f("]
 
 
 def test_many_unread_checks_share_an_entry():

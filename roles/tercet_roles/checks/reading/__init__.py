@@ -15,7 +15,7 @@ from tercet_roles.checks.reading.queries import read_queries
 from tercet_roles.checks.reading.statements import read_statements
 from tercet_roles.checks.reading.tables import read_markdown_tables
 from tercet_roles.checks.reading.translation import Translation
-from tercet_roles.checks.reading.unread import unread_checks
+from tercet_roles.checks.reading.unread import CHECK_MARK, unread_checks
 from tercet_roles.checks.reading.values import is_literal
 from tercet_tools.languages.catalog import LANGUAGES, PYTHON, Language
 from tercet_tools.sandbox.outcomes import Outcome
@@ -37,7 +37,7 @@ class Reading(Value):
 
 def read_examples(text: str, source: Source = "person", language: Language = PYTHON, tables: str = "") -> Reading:
     """`tables` are those that an expected result of SQL is about, where the text gives none."""
-    text, language = text[:MAX_TEXT_CHARS], language if language.runs else PYTHON
+    text, rest, language = text[:MAX_TEXT_CHARS], text[MAX_TEXT_CHARS:], language if language.runs else PYTHON
     if language.embedded:
         found, unread = read_queries(text, tables) if language.runner == "sql" else (read_matches(text), [])
     else:
@@ -47,6 +47,8 @@ def read_examples(text: str, source: Source = "person", language: Language = PYT
         unread[MAX_UNREAD:] = [f"{unread[MAX_UNREAD]} and the checks like it"]
     if any(one.example not in kept for one in found[MAX_EXAMPLES:]):
         unread.append(f"the examples after the first {MAX_EXAMPLES}")
+    if CHECK_MARK.search(rest):
+        unread.append(f"the checks after the first {MAX_TEXT_CHARS:,} characters")
     found = sorted(found[:MAX_EXAMPLES], key=lambda one: one.line)
     examples = _distinct(_without_overruled(_named(found)), source, language)
     clashes = tuple(pair for pair in combinations(examples, 2) if _clash(*pair))

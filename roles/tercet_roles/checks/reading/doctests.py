@@ -45,6 +45,8 @@ def read_doctests(message: Message) -> Iterator[Found]:
         examples, end_of_want = _examples(entry, context, answered)
         if examples or (entry.node and not isinstance(entry.node, ast.Expr)):
             used.update(range(entry.line, entry.end if end_of_want is None else entry.line + 1 + end_of_want))
+        if entry.want and not examples and not message.complains:
+            message.unread_doctests[entry.line] = entry.want
         for example in examples:
             complete = context.complete(example, entry.line)
             if complete and (found := _as_meant(message, complete, entry, first)):
@@ -68,8 +70,11 @@ def _entry(message: Message, line: int) -> _Entry:
             want.append("" if text.strip() == "<BLANKLINE>" else text)
         end += 1
     code, wanted = "\n".join(source), "\n".join(want).rstrip()
+    if end in message.long_lines and not closed and ">>>" not in message.long_lines[end]:
+        wanted += message.long_lines[end]
     fits = max(len(code), len(wanted)) <= MAX_VALUE_CHARS and "+SKIP" not in code
-    tree = parse_module(straightened(code)) if fits else None
+    is_partial = "+ELLIPSIS" in code and "..." in wanted and not wanted.startswith("Traceback")
+    tree = parse_module(straightened(code)) if fits and not is_partial else None
     if tree and not wanted and "#" in code and isinstance(tree.body[0] if tree.body else None, ast.Expr):
         tree = tree if isinstance(getattr(tree.body[0], "value", None), ast.Compare) else None  # Left to read as prose.
     return _Entry(line, end, pythonised(tree.body[0]) if tree and len(tree.body) == 1 else None, wanted)

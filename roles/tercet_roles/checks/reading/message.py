@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tercet_roles.checks.example import Example
 from tercet_roles.checks.reading.context import Context
 from tercet_roles.checks.reading.sentences import with_asserts_apart
-from tercet_roles.checks.reading.values import closing
+from tercet_roles.checks.reading.values import MAX_VALUE_CHARS, closing
 from tercet_tools.languages.catalog import PYTHON, Language
 from tercet_tools.syntax import Function, parse_module
 
@@ -67,13 +67,16 @@ class Message:
         text = re.sub(r"(?<=[^\s`])[ ]?```", "\n```", text)
         text = re.sub(r"```(?:py |python )?(?=>>>|assert |def |\w+\()", "```\n", text)
         text = with_asserts_apart(text, MAX_CANDIDATES)
-        self.lines = [re.sub(r"^> ", "", line) if len(line) <= MAX_LINE_CHARS else GONE for line in text.split("\n")]
+        lines = [re.sub(r"^> ", "", line) for line in text.split("\n")]
+        self.lines = [line if len(line) <= MAX_LINE_CHARS else GONE for line in lines]
         self.docstring_lines: set[int] = set()
         self.nested_asserts: dict[int, str] = {}  # Under a `for` or an `if`, and in no function of the member's.
         self._reindex()
         hidden = self._own_code()
         self.signatures = self._signatures(hidden)
         self.hide(hidden)
+        self.long_lines = {n: line for n, line in enumerate(lines) if len(line) > MAX_VALUE_CHARS and n not in hidden}
+        self.unread_doctests: dict[int, str] = {}
         self.as_written = [self.nested_asserts.get(number, line) for number, line in enumerate(self.lines)]
         prose = "\n".join(line for number, line in enumerate(self.lines) if number not in self.docstring_lines)
         prose = re.sub(r"Traceback \(most recent call last\):\s+(?!\s|File)", "", prose)  # As a doctest writes it.

@@ -19,6 +19,9 @@ _UNITTEST = re.compile(r"\s*(?:self\.)?assert[A-Z]\w*\(")
 # Any word may follow an arrow or `=` as a description, so there only the start of a value counts.
 _CLAIM = re.compile(rf"""[ `]*(?:(?P<code>==(?!>)|!=) ?|(?:{ARROW}|=) ?`?(?=-?\d|['"“‘\[{{]))""")
 _CLAIM_END = re.compile(rf"[`\n{GONE}]|(?:[,;]| and| \d+[.)]) \w+\(|\. |$")
+_CALL_ASSERTED = re.compile(r"""assert (?:not )?(?:[-\d'"\[({].* )?[\w.]+\(""")
+# For text that is too long to parse. An arrow before a block or a name is a function.
+CHECK_MARK = re.compile(rf"(?:\bassert|>>>) (?:not )?[\w.]{{1,100}}\(|\)`? ?(?:==|{ARROW}(?! ?[{{(a-z]))")
 _SUPPOSED = re.compile(r"\b(?:if|elif|while|when|unless|until) (?:not )?`?$", re.I)
 
 
@@ -28,7 +31,11 @@ def unread_checks(message: Message, found: Sequence[Found]) -> list[str]:
     asserts = dict(_asserts(message, examples_on)) | dict(_unittest_asserts(message, examples_on))
     text = "\n".join(GONE if number in asserts else line for number, line in enumerate(message.as_written))
     read = "\n".join(one.example.expression for one in found)
-    names = (*asserts.values(), *_comparisons(message, text, read, examples_on))
+    names = [*asserts.values(), *_comparisons(message, text, read, examples_on), *_doctests(message, examples_on)]
+    for number, line in message.long_lines.items():
+        start = line.strip().removeprefix(">>> ")[:MAX_NAME_CHARS]
+        if CHECK_MARK.search(line) and not examples_on[number] and not any(name[:20] in start for name in names):
+            names.append(start)
     return list(dict.fromkeys(name[:MAX_NAME_CHARS].strip() for name in names))
 
 
@@ -41,7 +48,7 @@ def _asserts(message: Message, examples_on: Counter[int]) -> Iterator[tuple[int,
                 parts = test.values if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else [test]
                 if sum(_calls_draft(message, part) for part in parts) > examples_on[number]:
                     yield number, f"assert {ast.unparse(pythonised(test))}"
-            case None if written and not examples_on[number] and re.match(r"assert [\w.]+\(", written[1]):
+            case None if written and not examples_on[number] and _CALL_ASSERTED.match(written[1]):
                 yield number, written[1]
 
 
@@ -51,6 +58,14 @@ def _unittest_asserts(message: Message, examples_on: Counter[int]) -> Iterator[t
         call = parse_typed(line.strip())
         if isinstance(call, ast.Call) and not examples_on[number] and _calls_draft(message, ast.Tuple(call.args)):
             yield number, ast.unparse(call)
+
+
+def _doctests(message: Message, examples_on: Counter[int]) -> Iterator[str]:
+    for number, want in message.unread_doctests.items():
+        code = message.as_written[number].partition(">>>")[2].strip()
+        call = parse_typed(code.partition("  #")[0])
+        if call and _calls_draft(message, call) and not examples_on[number] and "+SKIP" not in code:
+            yield f"{ast.unparse(call)} -> {' '.join(want.split())}"
 
 
 def _comparisons(message: Message, text: str, read: str, examples_on: Counter[int]) -> Iterator[str]:
