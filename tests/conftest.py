@@ -4,8 +4,8 @@ from unittest.mock import patch
 import pytest
 from hypothesis.internal.conjecture import providers
 
-from tercet_bot.app import open_app
 from tercet_bot.settings import load_settings
+from tercet_bot.startup import open_app
 from tests.rigs import services
 from tests.rigs.model import ScriptedModel
 from tests.rigs.script import PLAN, SLUG, fenced

@@ -10,7 +10,7 @@ from typing import Literal
 from sqlalchemy import make_url, select
 from sqlalchemy.exc import SQLAlchemyError
 
-from tercet_bot.app import App
+from tercet_bot.jobs.app import App
 from tercet_bot.settings import Settings
 from tercet_tools.errors import ServiceError, TercetError
 from tercet_tools.languages.health import languages_found

@@ -33,8 +33,8 @@ from tercet_tools.memory.exchange import read_notes
 from tercet_tools.memory.splitting import split
 from tercet_tools.models.reasoning import split_reasoning
 from tercet_tools.tables.reading import tables_in
+from tercet_tools.units import MIB
 from tercet_tools.uploads import read_upload
-from tercet_tools.uploads.upload import MIB
 from tercet_tools.web.links import find_links
 from tests.properties import test_configuration as configuration
 from tests.properties import test_imports as imports

@@ -20,7 +20,7 @@ from tercet_roles.repositories.judging import Dossier
 from tercet_roles.repositories.showing import view_of
 from tercet_roles.request import Request
 from tercet_tools.place import TERMINAL
-from tercet_tools.uploads.upload import MIB
+from tercet_tools.units import MIB
 
 SIZES = (300, 1000, 3000, 10_000)
 MAX_FILE_BYTES = 60_000  # So that 3,000 of them stay within the limit on a repository.

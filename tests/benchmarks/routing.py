@@ -15,10 +15,10 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from tercet_bot.app import open_app
 from tercet_bot.jobs.lease import Lease
 from tercet_bot.jobs.routing import router_for
 from tercet_bot.settings import load_settings
+from tercet_bot.startup import open_app
 from tercet_roles.job import Job
 from tercet_roles.request import Request
 from tercet_roles.result import Result

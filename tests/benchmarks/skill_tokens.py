@@ -11,9 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tercet_bot.app import open_app
 from tercet_bot.jobs.runner import run_job
 from tercet_bot.settings import load_settings
+from tercet_bot.startup import open_app
 from tercet_roles.artifacts import Draft
 from tercet_roles.events import Published
 from tercet_roles.request import Request

@@ -11,10 +11,10 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tercet_bot.app import open_app
 from tercet_bot.cli.terminal import AUTHOR
 from tercet_bot.jobs.custom import change_custom
 from tercet_bot.settings import load_settings
+from tercet_bot.startup import open_app
 from tercet_roles.library.files import read_sheet
 from tercet_tools.memory.notes import Note
 from tercet_tools.place import TERMINAL

@@ -3,10 +3,10 @@
 import asyncio
 from contextlib import asynccontextmanager
 
-from tercet_bot.app import open_app
 from tercet_bot.jobs.follow_ups import follow_up
 from tercet_bot.jobs.runner import run_job
 from tercet_bot.settings import load_settings
+from tercet_bot.startup import open_app
 from tercet_roles.events import Asked, Published
 from tercet_roles.request import Request
 from tercet_tools.place import Place

@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from tercet_tools.redaction import Redactor
+from tercet_tools.units import MIB
 from tercet_tools.zips import unzipped, zipped
 
 MASK = "MASKED_KEY"  # One word, so that a string, a URL or a line of settings that held the key still parses.
 MIN_DISTINCT_CHARS = 8  # "ghp_xxxx…" is a placeholder.
 MAX_NAMED_FILES = 3
-MAX_UNPACKED_BYTES = 100 * 1024 * 1024  # Of all the zips in one thing that was sent.
+MAX_UNPACKED_BYTES = 100 * MIB  # Of all the zips in one thing that was sent.
 
 _GAP = r"""(?:\\[rn]|[\s"'\\,>#]|\+(?=[\s"']))"""  # Between a key's lines: in a file, in a string, in a quote.
 _LINE = r"[A-Za-z0-9+/=]"

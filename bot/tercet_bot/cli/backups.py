@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path, PurePosixPath
 
-from tercet_bot.app import make_home
 from tercet_bot.cli.locks import home_lock
 from tercet_bot.cli.output import say
 from tercet_bot.settings import SETTINGS_FILE, Settings
+from tercet_bot.startup import make_home
 from tercet_roles.wording import counted
 from tercet_tools.errors import InputError, ServiceError
 from tercet_tools.store.database import BUSY_TIMEOUT_S, open_database, parse_url

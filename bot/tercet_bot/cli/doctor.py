@@ -11,7 +11,6 @@ from sqlalchemy import make_url
 from sqlalchemy.exc import SQLAlchemyError
 
 from tercet_bot import health
-from tercet_bot.app import open_memory, open_store
 from tercet_bot.cli.output import say
 from tercet_bot.discord import portal
 from tercet_bot.discord.gate import Approval
@@ -21,6 +20,7 @@ from tercet_bot.health import Finding, State
 from tercet_bot.jobs.rules import ServerSettings
 from tercet_bot.machines.checking import check_workers
 from tercet_bot.settings import Settings
+from tercet_bot.startup import open_memory, open_store
 from tercet_roles.library import load_library
 from tercet_roles.wording import counted
 from tercet_tools.errors import TercetError

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 
 import click
 
-from tercet_bot.app import open_store
 from tercet_bot.cli.output import say
 from tercet_bot.jobs.store import JobStore
 from tercet_bot.jobs.transcript import transcript
 from tercet_bot.settings import Settings
+from tercet_bot.startup import open_store
 from tercet_roles.wording import one_line
 
 REQUEST_CHARS = 60

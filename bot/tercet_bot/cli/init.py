@@ -10,13 +10,13 @@ import click
 from pydantic import SecretStr, ValidationError
 
 from tercet_bot import health
-from tercet_bot.app import make_home
 from tercet_bot.cli.ask import ask
 from tercet_bot.cli.doctor import application_findings, show, try_model
 from tercet_bot.cli.output import say
 from tercet_bot.discord import portal
 from tercet_bot.logs import start_logging
 from tercet_bot.settings import SETTINGS_FILE, Settings, load_settings, save_settings, set_outside_home, variable
+from tercet_bot.startup import make_home
 from tercet_roles.request import DEFAULT_TEAM
 from tercet_tools.errors import InputError, ServiceError
 from tercet_tools.models.clients import connect

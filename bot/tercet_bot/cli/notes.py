@@ -8,9 +8,9 @@ from typing import BinaryIO, TypeVar
 
 import click
 
-from tercet_bot.app import open_memory, open_store
 from tercet_bot.cli.output import say
 from tercet_bot.settings import Settings
+from tercet_bot.startup import open_memory, open_store
 from tercet_roles.wording import counted
 from tercet_tools.errors import InputError
 from tercet_tools.keys import Masker

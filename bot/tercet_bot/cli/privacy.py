@@ -4,11 +4,12 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from tercet_bot.app import App, open_app
 from tercet_bot.cli.output import say
 from tercet_bot.jobs import audit, deleting, retention
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.exporting import export_member
 from tercet_bot.settings import Settings
+from tercet_bot.startup import open_app
 from tercet_bot.state_files import OWNER_ONLY
 from tercet_roles.wording import counted
 from tercet_tools.errors import InputError

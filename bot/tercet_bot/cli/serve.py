@@ -29,8 +29,8 @@ async def serve_until_cancelled(settings: Settings) -> None:
         if not settings.database_url:  # Else another machine may be serving, which only the database can tell.
             await client.get_a_head_start()
         await load("tercet_bot.discord.bot")
-        from tercet_bot.app import open_app
         from tercet_bot.discord.bot import run_bot
+        from tercet_bot.startup import open_app
         from tercet_bot.warming import warming
 
         async with open_app(settings) as app, nullcontext() if settings.temporal_address else warming(app):

@@ -8,13 +8,14 @@ from typing import Any, TypeVar
 
 import click
 
-from tercet_bot.app import App, open_app
 from tercet_bot.cli.locks import Taken, job_lock
 from tercet_bot.cli.output import say
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.runner import run_job
 from tercet_bot.jobs.store import JobRecord
 from tercet_bot.jobs.transcript import title
 from tercet_bot.settings import Settings
+from tercet_bot.startup import open_app
 from tercet_roles.artifacts import Standing, Words
 from tercet_roles.events import Asked, Event, Published, Working
 from tercet_roles.handoffs.agenda import Agenda

@@ -1,10 +1,10 @@
 """`tercet worker`."""
 
-from tercet_bot.app import open_app
 from tercet_bot.cli.ending import run_until_terminated
 from tercet_bot.machines.needs import open_temporal
 from tercet_bot.monitoring.endpoint import monitoring
 from tercet_bot.settings import Settings
+from tercet_bot.startup import open_app
 from tercet_bot.warming import warming
 from tercet_tools.errors import ServiceError
 

@@ -5,7 +5,6 @@ import logging
 
 import discord
 
-from tercet_bot.app import App
 from tercet_bot.discord.asking.catching_up import Listener
 from tercet_bot.discord.asking.mentions import Mentions
 from tercet_bot.discord.commands import COMMANDS
@@ -20,6 +19,7 @@ from tercet_bot.discord.presses import on_press
 from tercet_bot.discord.send import FAILURES
 from tercet_bot.discord.teaching import forget_deleted
 from tercet_bot.discord.watching import on_duty
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.retention import mark_present
 from tercet_roles.request import Stop
 from tercet_tools.errors import InputError, ServiceError

@@ -9,7 +9,6 @@ from weakref import WeakValueDictionary
 
 import discord
 
-from tercet_bot.app import App
 from tercet_bot.discord.deliveries import Deliveries
 from tercet_bot.discord.drawing.pace import Pace
 from tercet_bot.discord.gate import Gate
@@ -18,6 +17,7 @@ from tercet_bot.discord.personas import Personas
 from tercet_bot.discord.portal import Application
 from tercet_bot.discord.send import Sender
 from tercet_bot.discord.staff import Staff
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.runner import OUR_FAULT
 from tercet_bot.machines.choosing import scheduler_for
 from tercet_tools.errors import TercetError

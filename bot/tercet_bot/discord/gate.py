@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import discord
 
-from tercet_bot.app import App
 from tercet_bot.discord.floods import Floods
 from tercet_bot.discord.markdown import plain
 from tercet_bot.discord.places import Channel, Person, parent_of
 from tercet_bot.discord.portal import Application
 from tercet_bot.jobs import audit
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.rules import ChannelRules, Rules
 from tercet_bot.jobs.store import JobRecord
 from tercet_tools.errors import InputError

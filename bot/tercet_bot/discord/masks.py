@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 import aiohttp
 import discord
 
-from tercet_bot.app import App
 from tercet_bot.discord.markdown import mask, plain, to_discord
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.rules import Rules
 from tercet_tools.redaction import Redactor
 

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 
 import discord
 
-from tercet_bot.app import App
 from tercet_bot.discord.markdown import plain
 from tercet_bot.discord.places import find_channel
 from tercet_bot.discord.posts import Post
 from tercet_bot.discord.send import FAILURES, Sender
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.budgets import TITLES
 from tercet_bot.jobs.rules import Rules
 from tercet_roles.result import Result

@@ -3,8 +3,8 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from tercet_bot.app import App
 from tercet_bot.discord.shards import ShardedClient
+from tercet_bot.jobs.app import App
 from tercet_bot.machines.needs import open_temporal, sole_front
 from tercet_bot.monitoring.endpoint import Check, monitoring
 

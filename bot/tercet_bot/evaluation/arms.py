@@ -4,13 +4,13 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from tercet_bot.app import App
 from tercet_bot.evaluation.folder import digest
 from tercet_bot.evaluation.hidden import find_problem
 from tercet_bot.evaluation.records import Cost, Score, Trail
 from tercet_bot.evaluation.replies import StoredModels
 from tercet_bot.evaluation.stated import read_exactly
 from tercet_bot.evaluation.tasks import Task
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.lease import Lease
 from tercet_bot.jobs.runner import OUR_FAULT, run_job
 from tercet_roles.acts import ACTS

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
-from tercet_bot.app import open_app
 from tercet_bot.evaluation.arms import Bench
 from tercet_bot.evaluation.chart import chart
 from tercet_bot.evaluation.folder import LATEST, Folder
@@ -18,6 +17,7 @@ from tercet_bot.evaluation.scores import MATCHED, Scores
 from tercet_bot.evaluation.table import table
 from tercet_bot.evaluation.tasks import Task
 from tercet_bot.settings import Settings
+from tercet_bot.startup import open_app
 from tercet_roles.library import Library, load_library
 from tercet_roles.wording import counted
 from tercet_tools.errors import BudgetError, InputError, ServiceError

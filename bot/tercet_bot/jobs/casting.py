@@ -3,7 +3,7 @@
 import re
 import secrets
 
-from tercet_bot.app import App
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.confining import confine
 from tercet_roles.library.limits import MAX_PROMPT_CHARS
 from tercet_roles.prompts import task

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from tercet_bot.app import App
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.rules import Rules
 from tercet_bot.settings import Settings
 from tercet_roles.request import Request

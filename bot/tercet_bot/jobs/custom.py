@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
-from tercet_bot.app import App
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.store import CUSTOM_STEP
 from tercet_roles.library import Library, Team
 from tercet_roles.library.custom import Custom, Frame

@@ -9,8 +9,8 @@ from functools import partial
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from tercet_bot.app import App
 from tercet_bot.jobs import audit
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.copies import strip_words
 from tercet_bot.jobs.keeping import notes_left_by
 from tercet_bot.jobs.members import Choices, member_name, overheard_name
@@ -21,9 +21,10 @@ from tercet_tools.errors import InputError
 from tercet_tools.memory.writing import pages
 from tercet_tools.store import schema
 from tercet_tools.store.schema import blobs, files, inbox, jobs, note_links, notes, ratings, recalls
+from tercet_tools.units import MIB
 
 MAX_STOPPING_S = 15
-MAX_REWRITTEN_BYTES = 64 * 1024 * 1024  # Writes wait while the database is rewritten, so a larger one is once a day.
+MAX_REWRITTEN_BYTES = 64 * MIB  # Writes wait while the database is rewritten, so a larger one is once a day.
 SERVERS_OWN = ("rule", "document")  # A manager who opts out of memory leaves these.
 
 Notes = dict[str, set[str]]  # Ids by server.

@@ -9,8 +9,8 @@ from collections.abc import AsyncIterator
 
 from sqlalchemy import Executable, select
 
-from tercet_bot.app import App
 from tercet_bot.jobs import audit
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.members import Choices, member_name
 from tercet_bot.jobs.store import ENTRY, JobRecord
 from tercet_bot.jobs.transcript import transcript

@@ -5,7 +5,7 @@ import logging
 
 from sqlalchemy import func, select
 
-from tercet_bot.app import App
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.copies import list_copies
 from tercet_bot.jobs.members import are_remembered, members_in
 from tercet_bot.jobs.rules import Rules

@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 from typing import TypeGuard
 
-from tercet_bot.app import App
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.lease import Lease
 from tercet_roles.artifacts import Artifact
 from tercet_roles.events import Held, Published

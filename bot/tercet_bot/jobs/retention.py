@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, func, select, union
 
-from tercet_bot.app import App
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.deleting import MAX_REWRITTEN_BYTES, delete_jobs, delete_server
 from tercet_tools.store.schema import audit, errands, jobs, notes, settings, spend
 from tercet_tools.values import Value

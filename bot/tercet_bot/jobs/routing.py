@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import reduce
 
-from tercet_bot.app import App
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.budgets import budgets_of
 from tercet_bot.jobs.lease import Lease
 from tercet_bot.jobs.rules import Rules

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tercet_bot.app import App
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.confining import confine
 from tercet_bot.jobs.copies import clear_copies
 from tercet_bot.jobs.custom import with_jobs_library

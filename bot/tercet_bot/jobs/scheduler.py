@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from tercet_bot.app import App
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.keeping import reflect_if_due
 from tercet_bot.jobs.store import QUEUE
 from tercet_bot.jobs.work import work

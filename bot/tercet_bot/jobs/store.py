@@ -19,6 +19,7 @@ from tercet_roles.result import Result
 from tercet_tools.errors import InputError
 from tercet_tools.store.database import Database
 from tercet_tools.store.schema import events, inbox, jobs, journal, ratings, settings
+from tercet_tools.units import MIB
 from tercet_tools.values import Value
 from tercet_tools.workspace import load_files, save_files
 
@@ -28,7 +29,7 @@ Posted = Literal["posted", "seen_before", "too_late"]
 QUEUE = "queue"  # The bell's topic for any change of state. A job's own topic is its id.
 CUSTOM_STEP = "/custom"  # In a job's journal: its server's own roles and teams, as they were when it was submitted.
 MAX_REQUEST_CHARS = 200_000
-MAX_WORKSPACE_BYTES = 40 * 1024 * 1024
+MAX_WORKSPACE_BYTES = 40 * MIB
 MAX_INBOX_ENTRIES = 20
 
 EVENT: TypeAdapter[Event] = TypeAdapter(Event)

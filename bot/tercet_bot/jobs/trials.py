@@ -2,7 +2,7 @@
 
 import asyncio
 
-from tercet_bot.app import App
+from tercet_bot.jobs.app import App
 from tercet_roles.artifacts import PERSON, Artifact, Pool, Words
 from tercet_roles.brief import Brief, brief_of
 from tercet_roles.checks.reading.queries import DATA, read_tables

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 
-from tercet_bot.app import App
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.runner import run_job
 from tercet_bot.logs import about
 from tercet_bot.monitoring import metrics

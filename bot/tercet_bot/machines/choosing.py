@@ -1,6 +1,6 @@
 """Jobs run in this process, unless there is a Temporal server to hand them to."""
 
-from tercet_bot.app import App
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.scheduler import Scheduler
 
 

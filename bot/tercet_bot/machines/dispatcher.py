@@ -9,7 +9,7 @@ import logging
 import time
 from collections.abc import Sequence
 
-from tercet_bot.app import App
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.scheduler import MAX_OPEN, Open, Scheduler, fair_order
 from tercet_bot.machines.needs import open_temporal
 from tercet_tools.errors import ServiceError

@@ -9,8 +9,8 @@ from typing import Any, TypeVar, get_type_hints
 from pydantic import TypeAdapter
 from sqlalchemy import select
 
-from tercet_bot.app import App
 from tercet_bot.health import examine
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.casting import write_prompt
 from tercet_bot.jobs.trials import try_out
 from tercet_bot.machines.needs import open_temporal

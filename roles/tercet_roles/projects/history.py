@@ -12,12 +12,13 @@ from dulwich.index import IndexEntry, commit_tree, write_index_dict
 from dulwich.object_store import MemoryObjectStore
 from dulwich.objects import Blob, Commit, ObjectID
 
+from tercet_tools.units import MIB
 from tercet_tools.zips import unzipped
 
 FILE_MODE = 0o100644
 BRANCH = ".git/refs/heads/main"
 CONFIG = b"[core]\n\trepositoryformatversion = 0\n\tfilemode = false\n\tbare = false\n"
-MAX_UNPACKED_BYTES = 100 * 2**20
+MAX_UNPACKED_BYTES = 100 * MIB
 
 _OBJECT = re.compile(r"\.git/objects/[0-9a-f]{2}/[0-9a-f]{38}")
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tercet_bot.app import open_store
 from tercet_bot.jobs.store import JobStore
 from tercet_bot.settings import load_settings
+from tercet_bot.startup import open_store
 from tests.bot.discord.stories import UNDERSCORES, card_of, finished, held, reactions, told, tried, with_button
 from tests.rigs.discord import until
 from tests.rigs.jobs import critic

@@ -1,7 +1,7 @@
 from xml.etree import ElementTree
 
-from tercet_bot.app import open_app
 from tercet_bot.settings import load_settings
+from tercet_bot.startup import open_app
 from tercet_roles import library
 from tercet_tools.memory.notes import Note
 from tercet_tools.place import TERMINAL

@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from tercet_bot.app import open_app
 from tercet_bot.cli.worker import work_until_cancelled
 from tercet_bot.jobs import bell
 from tercet_bot.machines import dispatcher
 from tercet_bot.machines.choosing import scheduler_for
 from tercet_bot.settings import load_settings
+from tercet_bot.startup import open_app
 
 
 @asynccontextmanager

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from tercet_bot.app import open_app
 from tercet_bot.cli.locks import home_lock
 from tercet_bot.settings import load_settings
+from tercet_bot.startup import open_app
 from tercet_roles.request import Answer
 from tercet_tools.memory.notes import Note
 from tercet_tools.store import copying

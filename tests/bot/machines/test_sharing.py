@@ -5,11 +5,11 @@ import asyncio
 import asyncpg
 import pytest
 
-from tercet_bot.app import open_app
 from tercet_bot.jobs import bell
 from tercet_bot.jobs.lease import Lease, Superseded
 from tercet_bot.jobs.rules import Rules
 from tercet_bot.settings import load_settings
+from tercet_bot.startup import open_app
 from tercet_roles.events import Working
 from tercet_roles.request import Steer
 from tercet_roles.result import Result

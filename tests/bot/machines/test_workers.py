@@ -13,12 +13,12 @@ from temporalio.api.enums.v1 import TaskQueueType
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 
-from tercet_bot.app import open_app
 from tercet_bot.machines import dispatcher
 from tercet_bot.machines.checking import check_workers
 from tercet_bot.machines.needs import open_temporal
 from tercet_bot.machines.worker import take_jobs
 from tercet_bot.settings import load_settings
+from tercet_bot.startup import open_app
 from tercet_roles.events import Asked, Finished
 from tercet_roles.request import Answer, Steer, Stop
 from tercet_tools.errors import InputError, ServiceError

@@ -5,9 +5,10 @@ import os
 import pytest
 
 from tercet_tools.sandbox import cgroups
-from tercet_tools.sandbox.limits import MIB, Limits
+from tercet_tools.sandbox.limits import Limits
 from tercet_tools.sandbox.opening import open_sandbox
 from tercet_tools.sandbox.report import describe
+from tercet_tools.units import MIB
 
 
 @pytest.fixture

@@ -7,10 +7,11 @@ from tercet_tools.excerpts import excerpt
 from tercet_tools.repositories.git import MAX_GIT_FILE_BYTES, Git, GitFailed, with_git
 from tercet_tools.repositories.github import pull_diff
 from tercet_tools.repositories.hosts import GitHosts, GitLink, git_link
+from tercet_tools.units import MIB
 from tercet_tools.uploads.archives import MAX_TAR_ENTRIES
 from tercet_tools.uploads.kinds import read_as_it_is
 from tercet_tools.uploads.trees import Member, cut, read_tree
-from tercet_tools.uploads.upload import MIB, Repository, Unreadable, Upload
+from tercet_tools.uploads.upload import Repository, Unreadable, Upload
 from tercet_tools.web.links import find_links
 
 MAX_SHOWN_LINK_CHARS = 200

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from tercet_tools.uploads.upload import MIB
+from tercet_tools.units import MIB
 
 GIT_TIMEOUT_S = 90.0  # For all commands on one repository.
 MAX_GIT_FILE_BYTES = 80 * MIB  # The download is one file, and so is each command's output.

@@ -14,7 +14,8 @@ from yarl import URL
 from tercet_tools.errors import InputError
 from tercet_tools.repositories.git import Git, GitFailed, with_git
 from tercet_tools.repositories.hosts import GitHub
-from tercet_tools.uploads.upload import MIB, Repository
+from tercet_tools.units import MIB
+from tercet_tools.uploads.upload import Repository
 
 API_TIMEOUT_S = 20.0
 MAX_ANSWER_BYTES = 2 * MIB

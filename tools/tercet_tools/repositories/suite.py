@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import Field
 
-from tercet_tools.sandbox.limits import MIB
 from tercet_tools.sandbox.outcomes import Outcome
 from tercet_tools.sandbox.python import run_inside
 from tercet_tools.sandbox.sandbox import Sandbox
+from tercet_tools.units import MIB
 from tercet_tools.values import Value
 
 SUITE_TIMEOUTS = 12  # A suite gets this many times what one test gets, which is the sandbox's time limit.

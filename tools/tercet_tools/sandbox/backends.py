@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tercet_tools.sandbox.limits import MIB, Limits
+from tercet_tools.sandbox.limits import Limits
 from tercet_tools.sandbox.pyodide import runtime as pyodide
 from tercet_tools.sandbox.runtime import build_runtime, entry_command, readable_paths
+from tercet_tools.units import MIB
 
 NOBODY = "65534"
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")

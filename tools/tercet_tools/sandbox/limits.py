@@ -2,9 +2,8 @@
 
 from pydantic import PositiveFloat, PositiveInt
 
+from tercet_tools.units import MIB
 from tercet_tools.values import Value
-
-MIB = 1024 * 1024
 
 
 class Limits(Value):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
-from tercet_tools.sandbox.limits import MIB
+from tercet_tools.units import MIB
 
 MAX_FILES = 20
 MAX_BYTES = 4 * MIB  # Of all together.

@@ -21,8 +21,8 @@ from filelock import FileLock
 
 from tercet_tools.errors import ServiceError
 from tercet_tools.sandbox.imports import outside_imports, top
-from tercet_tools.sandbox.limits import MIB
 from tercet_tools.sandbox.runtime import open_to_all
+from tercet_tools.units import MIB
 
 log = logging.getLogger(__name__)
 

@@ -9,11 +9,12 @@ from pathlib import Path, PurePosixPath
 from tercet_tools.errors import InputError, ServiceError
 from tercet_tools.sandbox.backends import BACKENDS
 from tercet_tools.sandbox.cgroups import Cgroup
-from tercet_tools.sandbox.limits import MIB, Limits
+from tercet_tools.sandbox.limits import Limits
 from tercet_tools.sandbox.packages import Packages
 from tercet_tools.sandbox.process import Exit, run_process
 from tercet_tools.sandbox.seccomp import compiled_filter
 from tercet_tools.sandbox.watchdog import until_over
+from tercet_tools.units import MIB
 
 MAX_NAME_BYTES = 255
 MAX_PATH_BYTES = 1024

@@ -14,10 +14,10 @@ import yaml
 from yarl import URL
 
 from tercet_tools.errors import InputError, ServiceError
-from tercet_tools.sandbox.limits import MIB
 from tercet_tools.toolbox.grants import Service, revealed
 from tercet_tools.toolbox.schemas import as_parameters, described, followed
 from tercet_tools.toolbox.services import Listed
+from tercet_tools.units import MIB
 from tercet_tools.uploads import decode
 
 MAX_FILE_MIB = 20

@@ -1,12 +1,13 @@
 """Reads files as people save them, into text and pictures that a team can use."""
 
 from tercet_tools.errors import InputError
+from tercet_tools.units import MIB
 from tercet_tools.uploads.archives import is_tar, is_zip, read_tar, read_zip
 from tercet_tools.uploads.kinds import read_file
 from tercet_tools.uploads.names import safe_name
 from tercet_tools.uploads.tables import is_workbook
 from tercet_tools.uploads.text import decode
-from tercet_tools.uploads.upload import MIB, Unreadable, Upload
+from tercet_tools.uploads.upload import Unreadable, Upload
 
 __all__ = ["MAX_UPLOAD_BYTES", "Upload", "decode", "read_upload", "too_large"]
 

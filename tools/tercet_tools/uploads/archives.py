@@ -12,8 +12,9 @@ from functools import partial
 from itertools import islice
 from zipfile import ZipFile, ZipInfo
 
+from tercet_tools.units import MIB
 from tercet_tools.uploads.trees import FIX, MAX_TREE_FILES, MAX_UNPACKED_BYTES, Member, cut, read_tree
-from tercet_tools.uploads.upload import MIB, Unreadable, Upload
+from tercet_tools.uploads.upload import Unreadable, Upload
 from tercet_tools.zips import BOUNDED_METHODS, member_bytes
 
 # A tar has no index, so all of it is unpacked, with the .git and node_modules that are then left out.

@@ -4,8 +4,9 @@ import io
 import time
 from typing import TYPE_CHECKING
 
+from tercet_tools.units import MIB
 from tercet_tools.uploads.text import with_lf
-from tercet_tools.uploads.upload import MIB, Unreadable, Upload
+from tercet_tools.uploads.upload import Unreadable, Upload
 
 if TYPE_CHECKING:
     from pypdf import PageObject, PdfReader

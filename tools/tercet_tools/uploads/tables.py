@@ -10,7 +10,8 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
-from tercet_tools.uploads.upload import MIB, Unreadable, Upload
+from tercet_tools.units import MIB
+from tercet_tools.uploads.upload import Unreadable, Upload
 from tercet_tools.zips import TooLarge, unzipped, zipped
 
 MAX_UNPACKED_BYTES = 100 * MIB

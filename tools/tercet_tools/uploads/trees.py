@@ -4,9 +4,10 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from tercet_tools.units import MIB
 from tercet_tools.uploads.kinds import read_as_it_is, read_file
 from tercet_tools.uploads.names import escapes, path_parts, safe_part
-from tercet_tools.uploads.upload import MIB, Repository, Unreadable, Upload
+from tercet_tools.uploads.upload import Repository, Unreadable, Upload
 
 MAX_TREE_FILES = 10_000
 MAX_DEPTH_FOLDERS = 20

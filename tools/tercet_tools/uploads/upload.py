@@ -5,8 +5,6 @@ from pydantic import Field
 from tercet_tools.errors import InputError
 from tercet_tools.values import Value
 
-MIB = 1024 * 1024
-
 
 class Repository(Value):
     """Where a tree of files came from: an archive, which has only a name, or git."""

@@ -11,7 +11,7 @@ import aiohttp
 from yarl import URL
 
 from tercet_tools.errors import ServiceError
-from tercet_tools.uploads.upload import MIB
+from tercet_tools.units import MIB
 
 MAX_REDIRECTS = 5
 MAX_URL_CHARS = 2000

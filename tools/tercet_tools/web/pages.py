@@ -11,9 +11,10 @@ from typing import NamedTuple
 from yarl import URL
 
 from tercet_tools.errors import InputError
+from tercet_tools.units import MIB
 from tercet_tools.uploads.pdfs import is_pdf, read_pdf
 from tercet_tools.uploads.text import BOM, decode, with_lf
-from tercet_tools.uploads.upload import MIB, Unreadable
+from tercet_tools.uploads.upload import Unreadable
 from tercet_tools.web.fetching import Fetched, NotFetched, fetch
 
 MAX_PAGE_BYTES = 5 * MIB

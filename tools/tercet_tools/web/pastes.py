@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from yarl import URL
 
 from tercet_tools.excerpts import excerpt
+from tercet_tools.units import MIB
 from tercet_tools.uploads import Upload, read_upload
-from tercet_tools.uploads.upload import MIB, Unreadable
+from tercet_tools.uploads.upload import Unreadable
 from tercet_tools.values import Value
 from tercet_tools.web.fetching import NotFetched, fetch, origin
 from tercet_tools.web.hosts import PASTE_HOSTS, PasteHost, host_for

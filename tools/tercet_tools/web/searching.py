@@ -10,7 +10,7 @@ from pydantic import AliasChoices, AliasPath, Field, SecretStr, ValidationError
 from yarl import URL
 
 from tercet_tools.errors import InputError, ServiceError
-from tercet_tools.uploads.upload import MIB
+from tercet_tools.units import MIB
 from tercet_tools.values import Value
 from tercet_tools.web.fetching import MAX_URL_CHARS, NotFetched, fetch, origin
 

@@ -7,8 +7,9 @@ from tercet_bot.jobs.deleting import MAX_REWRITTEN_BYTES, holdings_of, set_remem
 from tercet_bot.jobs.exporting import LEFT_OUT, export_member
 from tercet_roles.wording import counted
 from tercet_tools.errors import InputError
+from tercet_tools.units import MIB
 
-MAX_EXPORT_BYTES = 8 * 1024 * 1024  # Discord takes 10 MiB.
+MAX_EXPORT_BYTES = 8 * MIB  # Discord takes 10 MiB.
 
 CONFIRM = """I hold {held} with your words, over all servers. Deleting them cannot be undone.
 That stops running jobs, and covers follow-ups, others' jobs that quote you, and any rules or documents that you added.

@@ -8,9 +8,10 @@ import psutil
 
 from tercet_tools.models.embedded.choices import ELSEWHERE
 from tercet_tools.models.faults import ModelError
+from tercet_tools.units import MIB
 
 PROMPT_CACHE_MIB = 512  # Keeps one role's prompt read while another role has the slot.
-WORKING_BYTES = 300_000_000 + PROMPT_CACHE_MIB * 2**20
+WORKING_BYTES = 300_000_000 + PROMPT_CACHE_MIB * MIB
 CGROUP = Path("/sys/fs/cgroup")
 
 

@@ -14,8 +14,9 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
-from tercet_tools.sandbox.limits import MIB, Limits
+from tercet_tools.sandbox.limits import Limits
 from tercet_tools.sandbox.runtime import BUILD_TIMEOUT_S, INSIDE, PYTEST, built_once, copy_packages
+from tercet_tools.units import MIB
 
 VERSION = "314.0.8"
 FILES = {

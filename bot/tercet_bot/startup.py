@@ -3,11 +3,10 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from dataclasses import dataclass, field
 from functools import partial
 
+from tercet_bot.jobs.app import App
 from tercet_bot.jobs.copies import clear_copies
-from tercet_bot.jobs.floor import Floor
 from tercet_bot.jobs.ledger import Ledger
 from tercet_bot.jobs.rules import ServerSettings
 from tercet_bot.jobs.store import JobStore
@@ -23,17 +22,6 @@ from tercet_tools.sandbox.opening import open_sandbox
 from tercet_tools.store.database import Database, open_database
 from tercet_tools.toolbox.box import Toolbox
 from tercet_tools.web.tools import web_tools
-
-
-@dataclass(frozen=True)
-class App:
-    settings: Settings
-    database: Database
-    jobs: JobStore
-    ledger: Ledger
-    servers: ServerSettings
-    tools: Tools
-    floor: Floor = field(default_factory=Floor, kw_only=True)
 
 
 @asynccontextmanager
