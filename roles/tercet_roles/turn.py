@@ -136,6 +136,13 @@ class Turn:
             self.pool.add(artifact)
             await self.job.mailbox.emit(artifact.key, Published(artifact=artifact))
 
+    async def disclaimed(self, text: str) -> str:
+        if not (text and self.role.disclaimer):
+            return text
+        if self.depth:  # The team above may pass this on in its own words.
+            await self.notice(self.role.disclaimer)
+        return f"{self.role.disclaimer}\n\n{text}"
+
     async def notice(self, sentence: str) -> None:
         """Tells the person, once in a job, of something that the team could not read or do."""
         artifact = Artifact(key=f"/notice/{sentence}", kind="notice", role="", text=sentence)

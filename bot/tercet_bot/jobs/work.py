@@ -3,10 +3,10 @@
 import asyncio
 import logging
 
+from tercet_bot.jobs import metrics
 from tercet_bot.jobs.app import App
 from tercet_bot.jobs.runner import run_job
 from tercet_bot.logs import about
-from tercet_bot.monitoring import metrics
 from tercet_tools import heap
 from tercet_tools.errors import InputError
 from tercet_tools.traces import annotate, span

@@ -1,1 +1,1 @@
-"""What an operator watches: health, metrics and traces."""
+"""What an operator watches: the endpoint for health and metrics, and traces."""

@@ -9,8 +9,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from tercet_bot.jobs import metrics
 from tercet_bot.jobs.app import App
-from tercet_bot.monitoring import metrics
 from tercet_tools.errors import InputError, TercetError
 from tercet_tools.extras import require
 

@@ -160,9 +160,5 @@ async def _speak(turn: Turn) -> list[Artifact]:
             parts.append(f"**{heading}**\n{text}" if heading else text)
         elif heading:
             await turn.notice(f"The model gave nothing for “{heading}”.")
-    if role.disclaimer and parts:
-        parts.insert(0, role.disclaimer)
-        if turn.depth:  # The team above may pass this on in its own words.
-            await turn.notice(role.disclaimer)
-    said = turn.artifact(role.produces, "\n\n".join(parts))
+    said = turn.artifact(role.produces, await turn.disclaimed("\n\n".join(parts)))
     return [said.model_copy(update={"role": turn.speaker, "tokens": tokens})]

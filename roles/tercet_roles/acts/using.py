@@ -49,8 +49,7 @@ async def use_tools(turn: Turn) -> None:
         await turn.notice(NO_TOOL)
     if reply.cut_off and turn.role.produces == "answer":
         await turn.notice("The answer was cut off at the model's length limit.")
-    text = reply.text.strip() and f"{turn.role.disclaimer}\n\n{reply.text.strip()}".strip()
-    await turn.publish(turn.artifact(turn.role.produces, text, reply=reply))
+    await turn.publish(turn.artifact(turn.role.produces, await turn.disclaimed(reply.text.strip()), reply=reply))
 
 
 async def equip(turn: Turn, examples: Sequence[Note] = ()) -> Loop:

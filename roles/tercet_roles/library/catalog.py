@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import TypeVar
 
 from tercet_roles.library.shapes import MAX_REMARKS, Profile, Role, Team
@@ -67,10 +68,12 @@ class Library:
     def in_turn(self, profiles: Sequence[str]) -> Team:
         """Each reads those before it, and the last one answers."""
         self._check(profiles)
-        roles, views = {}, [f"view_{number}" for number in range(1, len(profiles))]
+        roles: dict[str, Role] = {}
+        views = [f"view_{number}" for number in range(1, len(profiles))]
         for index, profile in enumerate(profiles):
             is_last, is_again = index == len(views), profile in profiles[:index]
-            roles[f"{profile}_{index + 1}" if is_again else profile] = Role(
+            keys = (f"{profile}_{number}" for number in count(index + 1))
+            roles[next(key for key in keys if key not in {*profiles, *roles}) if is_again else profile] = Role(
                 profile=profile if is_again else None,
                 wakes=(views[index - 1],) if index else ("request", "steer"),
                 reads=tuple(views[: max(index - 1, 0)]),

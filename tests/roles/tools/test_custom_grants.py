@@ -62,3 +62,17 @@ async def test_notes_that_a_reflection_read_hold_a_call_back_and_a_role_with_too
         await app.tools.memory.add("1", [Note(kind="episode", text=f"Plan {n}", audience="10") for n in range(4)])
         assert "pets.getPet was not made" in " ".join((await solve(app, "Muse", team="musing")).caveats)
     assert len(pets.requests) == 1
+
+
+async def test_a_role_with_tools_passes_its_disclaimer_up_to_the_team_that_gave_it_work(pets, team_model):
+    team_model.when("", "Cath.")
+    async with app_with(services={"pets": pets.service()}, custom_tools=("pets",)) as app:
+        await add(app, musing=MUSING, above=TEAMS["direct"].replace('"tools"', '"musing"'))
+        assert "Not a vet." in (await solve(app, "Muse", team="above")).caveats
+
+
+async def test_a_role_that_is_spawned_twice_takes_no_other_roles_seat(app, team_model):
+    team_model.when("", "A line.")
+    await add(app, poet=TEAMS["poet"], poet_2='prompt = "You are the BARD."')
+    await solve(app, "Write a line", team="poet+poet+poet_2")
+    assert ["BARD" in request.system for request in team_model.requests] == [False, False, True]
