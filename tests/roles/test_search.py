@@ -114,6 +114,18 @@ async def test_a_small_model_is_handed_the_start_of_its_reply(app, team_model):
     assert team_model.requests[-1].text.endswith("assert slug('A b') == 'a-b'\nassert slug")
 
 
+@pytest.mark.parametrize(("context_tokens", "verdict"), [(4096, "passed"), (32_000, "failed")])
+async def test_a_small_model_that_fails_is_also_started_on_one_expression(app, team_model, context_tokens, verdict):
+    def coder(asked):
+        if asked.text.endswith("def slug(text):\n    return"):
+            return SLUG.partition("return")[2]
+        return WRONG_SLUG.removeprefix("def slug(") if asked.text.endswith("def slug(") else fenced(WRONG_SLUG)
+
+    team_model.context_tokens, team_model.continues = context_tokens, True
+    team_model.when("programmer", coder)
+    assert (await solve(app)).verdict == verdict
+
+
 async def test_once_a_plan_has_failed_most_fresh_drafts_do_without_it(app, team_model):
     team_model.when("planner", "PLAN: Use a zebra.").when("programmer", ever_new())
     await solve(app)
@@ -157,6 +169,26 @@ async def test_deep_delivers_what_most_drafts_agree_on_and_names_the_disagreemen
     assert (result.verdict, result.agreed) == ("passed", 3)
     assert result.files["slug.py"] != BY_REPLACE
     assert result.disagreement.delivered != result.disagreement.other
+
+
+async def test_the_draft_that_was_written_most_often_wins_a_tie(app, team_model):
+    team_model.when("programmer", fenced(BY_REPLACE), fenced(SLUG)).when("critic", critic("slug('a  b')"))
+    result = await solve(app, effort="deep")
+    assert (result.files, result.agreed) == ({"slug.py": SLUG}, 1)
+
+
+async def test_a_draft_that_crashes_gains_nothing_by_being_repeated(app, team_model):
+    team_model.when("programmer", fenced(BY_REPLACE), fenced(CRASHES_ON_EMPTY)).when("critic", critic("slug('')"))
+    assert (await solve(app, effort="deep")).files == {"slug.py": BY_REPLACE}
+
+
+async def test_further_inputs_keep_the_shape_of_a_record(app, team_model):
+    summed = "def total(rows):\n    return sum(points for _, points in rows)\n"
+    guarded = "def total(rows):\n    return sum(row[1] for row in rows if isinstance(row[1], int))\n"
+    looped = "def total(rows):\n    return sum(map(lambda row: row[1], rows))\n"
+    team_model.when("programmer", *map(fenced, (summed, guarded, looped))).when("critic", critic())
+    result = await solve(app, "write total(rows), total([('a', 1), ('b', 2)]) == 3", effort="deep")
+    assert (result.agreed, result.disagreement) == (3, None)
 
 
 async def test_copies_of_one_draft_are_no_agreement(app):

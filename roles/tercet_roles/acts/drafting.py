@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import cycle, islice
+from typing import NamedTuple
 
 from tercet_roles.acts.race import race
 from tercet_roles.acts.running import evidence_of, run
@@ -17,7 +18,7 @@ from tercet_roles.runs.attempts import Attempt
 from tercet_roles.search.evidence import Evidence, weigh
 from tercet_roles.search.making import read_draft
 from tercet_roles.search.moves import wave_size
-from tercet_roles.search.openings import endings, opening, signatures
+from tercet_roles.search.openings import endings, opening, signatures, terse_opening
 from tercet_roles.turn import Turn
 from tercet_tools.models.tokens import estimate_tokens
 
@@ -37,6 +38,14 @@ class _Order:
     temperature: float = 0.0
     seed: int | None = None
     repairs: str | None = None
+    opening: str = ""  # In place of the usual one.
+
+
+class _Way(NamedTuple):
+    """What sets a fresh draft apart from the others."""
+
+    plan: str = ""
+    opening: str = ""
 
 
 async def search(turn: Turn) -> None:
@@ -49,7 +58,9 @@ async def search(turn: Turn) -> None:
         count, fresh = wave_size(evidence, turn.effort), sum(not each.draft.repairs for each in evidence.attempts)
         more = f"writing {count} more drafts" if count > 1 else "writing another draft"
         await turn.announce(more if fresh else "writing the code")
-        orders = [_fresh(turn, evidence, fresh + index, roomy) for index in range(count)]
+        is_led = not roomy and not evidence.steered_from and (await turn.model()).continues
+        terse = terse_opening(turn.brief, evidence.best.draft.files if evidence.best else {}) if is_led else ""
+        orders = [_fresh(turn, evidence, fresh + index, roomy, terse) for index in range(count)]
     max_tokens = await _room(turn, evidence)
     had_none = not evidence.passing
 
@@ -65,7 +76,7 @@ async def search(turn: Turn) -> None:
 
 async def _write(turn: Turn, order: _Order, max_tokens: int, being_run: set[str]) -> list[Artifact]:
     brief = turn.brief
-    prefill = "" if await turn.roomy() else opening(brief)
+    prefill = "" if await turn.roomy() else order.opening or opening(brief)
     reply = await turn.ask(
         [*order.sections, Section("Language", "" if brief.case else brief.language.advice)],
         order.instruction,
@@ -87,16 +98,18 @@ async def _write(turn: Turn, order: _Order, max_tokens: int, being_run: set[str]
     return [artifact, *await run(turn, draft.files)]
 
 
-def _fresh(turn: Turn, evidence: Evidence, number: int, roomy: bool) -> _Order:
+def _fresh(turn: Turn, evidence: Evidence, number: int, roomy: bool, terse: str) -> _Order:
     """The first draft follows the plan, and the second ignores it. Later ones take each way in turn, by sampling.
 
     Most get no plan: drafts from one plan are alike, and share the mistake that made more of them necessary.
     """
     brief, plan = evidence.brief, turn.pool.last("plan")
     plans = [way.strip() for way in _OTHER_WAY.split(plan.text)] if plan and "plan" in turn.role.reads else []
-    ways = [*plans[:1], "", *plans[1:], "", ""] if any(plans) else [""]
+    planned, plain, short = [_Way(plan=each) for each in plans], _Way(), _Way(opening=terse)
+    later = [short, plain, short] if terse else [plain, plain]
+    ways = [*planned[:1], plain, *planned[1:], *later] if any(plans) else [plain, short]
     *taken, way = islice(cycle(ways), number + 1)
-    sections = [*turn.background("plan"), Section("Plan", way)]
+    sections = [*turn.background("plan"), Section("Plan", way.plan)]
     base = brief.delivered
     if evidence.steered_from:
         base = evidence.steered_from.draft.files
@@ -105,9 +118,10 @@ def _fresh(turn: Turn, evidence: Evidence, number: int, roomy: bool) -> _Order:
         sections.append(Section("Keep these names", signatures(evidence.best.draft.files)))
     instruction = task("fix" if brief.case else "draft", roomy=roomy, name=_expected_name(brief))
     if way not in taken and not brief.request.carry_on:
-        return _Order(sections, instruction, base)
+        return _Order(sections, instruction, base, opening=way.opening)
     earlier_jobs = len(brief.request.earlier.jobs) if brief.request.earlier else 0
-    return _Order(sections, instruction, base, SAMPLING_TEMPERATURE, seed=1000 * earlier_jobs + taken.count(way))
+    seed = 1000 * earlier_jobs + taken.count(way)
+    return _Order(sections, instruction, base, SAMPLING_TEMPERATURE, seed, opening=way.opening)
 
 
 def _repair(turn: Turn, evidence: Evidence, best: Attempt, review: Artifact, roomy: bool) -> _Order:

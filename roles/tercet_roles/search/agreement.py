@@ -1,5 +1,6 @@
 """Compares passing drafts on inputs that the person did not give."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -22,10 +23,19 @@ def comparable(passing: Sequence[Attempt], settled: set[Call]) -> list[Call]:
 
 def allies(attempt: Attempt, passing: Sequence[Attempt], inputs: Sequence[Call]) -> int:
     """How many independent drafts behave as this one does on every input, itself included."""
-    if not inputs:
-        return 1
-    alike = [other for other in passing if other is attempt or _matches(attempt, other, inputs) == len(inputs)]
-    return len({_lineage(other, passing) for other in alike})
+    return len({_lineage(other, passing) for other in _alike(attempt, passing, inputs)})
+
+
+def votes(attempt: Attempt, passing: Sequence[Attempt], inputs: Sequence[Call], repeats: Counter[str]) -> int:
+    """Its allies, and each time that one of them was written again: a model repeats right code more than wrong."""
+    again = sum(repeats[other.draft.fingerprint] for other in _alike(attempt, passing, inputs))
+    return allies(attempt, passing, inputs) + (0 if crashes(attempt, inputs) else again)
+
+
+def repeats_in(attempts: Sequence[Attempt]) -> Counter[str]:
+    """By fingerprint. A repair that changes nothing is no repeat, since the model was shown the code."""
+    fresh = [attempt.draft.fingerprint for attempt in attempts if not attempt.draft.repairs]
+    return Counter(fresh) - Counter(set(fresh))
 
 
 def support(attempt: Attempt, passing: Sequence[Attempt], inputs: Sequence[Call]) -> int:
@@ -68,6 +78,11 @@ def disagreement(best: Attempt, passing: Sequence[Attempt], inputs: Sequence[Cal
                 delivered, other = (each.shown or each.value for each in (mine, theirs))
                 return Disagreement(call=call.expression, delivered=delivered, other=other)
     return None
+
+
+def _alike(attempt: Attempt, passing: Sequence[Attempt], inputs: Sequence[Call]) -> list[Attempt]:
+    others = (other for other in passing if other is not attempt and inputs)
+    return [attempt, *(other for other in others if _matches(attempt, other, inputs) == len(inputs))]
 
 
 def _lineage(attempt: Attempt, passing: Sequence[Attempt]) -> str:

@@ -65,16 +65,17 @@ def _weigh(brief: Brief, current: Pool, runs: Sequence[Run], steered_from: Attem
     ]
     distinct = _distinct(attempts)
     passing = agreement.with_doubts([attempt for attempt in distinct if attempt.passes], examples)
-    compared = agreement.comparable(passing, settled)
+    compared, repeats = agreement.comparable(passing, settled), agreement.repeats_in(attempts)
 
     def trust(attempt: Attempt) -> tuple[object, ...]:
         return (
             attempt.merit,
             not any(check.name == RUNS and not check.passed for check in attempt.teams),
-            agreement.allies(attempt, passing, compared),
+            agreement.votes(attempt, passing, compared, repeats),
             -agreement.crashes(attempt, compared),
             agreement.support(attempt, passing, compared),
             sum(check.passed is True for check in attempt.teams),
+            repeats[attempt.draft.fingerprint],
         )
 
     passing = sorted(passing, key=trust, reverse=True)  # Not in place: `trust` reads the list.

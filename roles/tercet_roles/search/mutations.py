@@ -68,9 +68,18 @@ def _near(value: Any) -> list[Any]:
             return [value + step, value * 2, *([value - step] if abs(value) > 1 else []), value * 3 + step]
         case str() if value:
             return [value + value, value[1:] or value, value[::-1], value[: len(value) // 2 + 1], value.swapcase()]
+        case list() | tuple() if _is_record(value):
+            fields = ((index, near) for index, field in enumerate(value) for near in _near(field)[:1])
+            return [type(value)([*value[:index], near, *value[index + 1 :]]) for index, near in fields]
         case list() | tuple() if value:
             changed = [type(value)([*value[:-1], last]) for last in _near(value[-1])[:1]]
             return [value[::-1], type(value)([*value, value[0]]), value[1:] or value, *changed, value[:1]]
         case dict() if value:
             return [dict(reversed(value.items())), dict(list(value.items())[:1])]
     return []
+
+
+def _is_record(value: Sequence[Any]) -> bool:
+    """Such as `('ann', 3)`, which right code need not accept reversed or shortened."""
+    types = {float if type(item) is int else type(item) for item in value}
+    return len(types) > 1 and (isinstance(value, tuple) or len(value) == 2)

@@ -8,10 +8,11 @@ from itertools import accumulate
 from tercet_roles.brief import Brief
 from tercet_roles.checks.example import Example
 from tercet_roles.drafts.scripts import signatures_in
+from tercet_roles.drafts.stubs import stubs
 from tercet_roles.files import is_module
 from tercet_tools.languages.catalog import PYTHON, language_of_file
 from tercet_tools.languages.running import MATCHES
-from tercet_tools.syntax import module_of
+from tercet_tools.syntax import module_of, parse_module
 
 FENCE_END = "\n```"
 MAX_GIVEN_CHARS = 300
@@ -35,15 +36,38 @@ def opening(brief: Brief) -> str:
     if language is not PYTHON:  # Only Python's fragments are merged into a file, so here the model starts from its top.
         is_plain = name[0].islower() and not brief.supplied and not _ASYNC.search(brief.text)
         return fence + language.function.format(name=name) * is_plain
-    if not name.islower():
+    if header := _given_header(brief):
+        return fence + header
+    if name[0].isupper():  # It may be a class.
         return fence
-    given = "\n".join((*brief.sources.values(), brief.request.quoted, brief.text))
-    # With the person's docstring, which the model would else copy out for each draft.
-    if header := re.search(rf"^def {re.escape(name)}\(.*:[ \t]*${_DOCSTRING}", given, re.MULTILINE):
-        # Tokenizers join a line break to the indent after it, and the last space to the next word. So a bare line
-        # break would tell the model that the function has ended.
-        return f"{fence}{header[0]}\n   "
     return fence + language.function.format(name=name)  # Without the bracket, `slug` is continued as `slugify`.
+
+
+def terse_opening(brief: Brief, earlier: Mapping[str, str]) -> str:
+    """Leaves room for one expression. A small model then finds other solutions than its usual, in half the tokens.
+
+    The signature may come from an `earlier` draft. Empty if there is none, or there is code to keep.
+    """
+    if brief.language is not PYTHON or len(brief.functions) != 1 or brief.case or brief.sources:
+        return ""
+    name, tree = brief.functions[0], parse_module(brief.pasted)
+    if brief.pasted and not (tree and name in stubs(tree, brief.pasted, called=[name])):
+        return ""
+    header = _given_header(brief) or _header(name, "\n".join(earlier.values()))
+    return header and f"```{PYTHON.fence}\n{header} return"
+
+
+def _given_header(brief: Brief) -> str:
+    """With the person's docstring, which the model would else copy out for each draft."""
+    given = "\n".join((*brief.sources.values(), brief.request.quoted, brief.text))
+    return _header(brief.functions[0], given, _DOCSTRING)
+
+
+def _header(name: str, code: str, below: str = "") -> str:
+    found = re.search(rf"^def {re.escape(name)}\(.*:[ \t]*${below}", code, re.MULTILINE)
+    # Tokenizers join a line break to the indent after it, and the last space to the next word. So a bare line break
+    # would tell the model that the function has ended.
+    return f"{found[0]}\n   " if found else ""
 
 
 def endings(brief: Brief) -> list[str]:
