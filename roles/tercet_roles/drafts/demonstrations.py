@@ -46,6 +46,9 @@ def _shows(node: ast.stmt, wanted: Collection[str]) -> bool:
             return False  # It does not run when the checks load the file.
         case ast.Assert():
             return True
+        case ast.Assign(targets=targets, value=value):  # What is left of a reply that was ended before its `print`.
+            is_result = last_name(targets[0]) in ("result", "output") and last_name(value) in wanted
+            return is_result or "input" in names_in(value)
         case ast.Expr(value=ast.Call() | ast.Compare() as value):
             name = last_name(value.left if isinstance(value, ast.Compare) else value)
             return name in _CONSOLE or name in wanted or name.startswith("test") or name == "check"

@@ -83,6 +83,8 @@ def test_a_function_that_was_asked_for_is_never_imported():
         f"{CODE}\n\n# Try it\nxs = [1, 2]\nxs.append(3)\nfor x in xs:\n    print(twice(x))\n# 2, 4, 6\n",
         f"{CODE}\nassert twice(2) == 5\nprint('All tests passed')\n",
         f"{CODE}\nn = int(input())\nresult = twice(n)\nprint(result)\n",
+        f"{CODE}\nn = int(input())\n",
+        f"{CODE}\nn = int(input())\nresult = twice(n)\n",
         "    def twice(n):\n        return 2 * n\n",
     ],
 )
