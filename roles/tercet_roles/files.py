@@ -8,6 +8,8 @@ from tercet_tools.languages.catalog import PYTHON, Language
 LONG_PASTE = "message.txt"  # Discord turns a message that is too long into this file.
 PASTED = "pasted.py"
 
+CHECKS_IN = "the checks in"  # Starts the name under which a test file that gave no example is listed.
+
 _OTHER_TEST = re.compile(r"(?:(?:^|/)tests?|(?:^|/)test_[^/]*|[._-](?:test|spec))\.(?:[mc]?[jt]s|lua)$")
 
 

@@ -45,7 +45,7 @@ async def use_tools(turn: Turn) -> None:
     reply = await turn.ask([await _as_section(turn, examples, loop), *turn.view()], _task_of(turn), loop=loop)
     if loop.used and not reply.text.strip():
         reply = await _conclude(turn, loop, reply)
-    if loop.tools and turn.role.produces == "answer" and not any(used.worked for used in loop.used):
+    if turn.role.produces == "answer" and not any(used.worked for used in loop.used):
         await turn.notice(NO_TOOL)
     if reply.cut_off and turn.role.produces == "answer":
         await turn.notice("The answer was cut off at the model's length limit.")

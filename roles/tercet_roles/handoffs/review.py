@@ -27,10 +27,12 @@ class Findings(Value):
     findings: tuple[Finding, ...] = ()
     read: tuple[str, ...] = ()  # The files on which a model gave a readable reply.
     linted: tuple[str, ...] = ()
+    misplaced: int = 0  # Findings that were dropped, as their file or line is not in the material.
     gaps: tuple[str, ...] = ()  # One sentence for each thing that was left undone.
 
     def __or__(self, part: "Findings") -> "Findings":
         """With one more part done. A finding that it repeats has now been tested."""
         findings = {(each.file, each.line, each.text): each for each in (*self.findings, *part.findings)}
         more = {name: tuple(dict.fromkeys(getattr(self, name) + getattr(part, name))) for name in ("read", "gaps")}
-        return self.model_copy(update={"findings": tuple(findings.values()), **more})
+        misplaced = self.misplaced + part.misplaced
+        return self.model_copy(update={"findings": tuple(findings.values()), "misplaced": misplaced, **more})

@@ -11,9 +11,10 @@ from tercet_roles.checks.reading import Reading, merge, read_examples
 from tercet_roles.checks.reading.queries import DATA, read_tables
 from tercet_roles.drafts.fences import read_files
 from tercet_roles.drafts.pieces import definitions
-from tercet_roles.files import LONG_PASTE, PASTED, is_other_test, is_test_file
+from tercet_roles.files import CHECKS_IN, LONG_PASTE, PASTED, is_other_test, is_test_file
 from tercet_roles.messages.language import language_of, stated_language
 from tercet_roles.request import Earlier, Request
+from tercet_roles.wording import counted
 from tercet_tools.languages.catalog import PYTHON, Language
 
 # In a whole project, a docstring's example is no statement about what is being asked.
@@ -43,14 +44,20 @@ def _read(text: str, files: Mapping[str, str], language: Language, tables: str) 
     text = "\n\n".join(filter(None, (files.get(LONG_PASTE), text)))
     reading = read_examples(text, language=language, tables=tables)
     examples, unread = reading.examples, reading.unread
+    unread_files = [name for name in files if language.grammar and is_other_test(name)]
     if len(files) <= MAX_FILES_READ_FOR_EXAMPLES:
         for name, content in files.items():
-            if language.grammar and is_other_test(name):
+            if name in unread_files:
                 tests = _read_file(content, language)
                 examples, unread = merge(tests.examples, examples), (*tests.unread, *unread)
+                if tests.examples or tests.unread:
+                    unread_files.remove(name)
             elif (name.endswith(".py") or (language.grammar and language.owns(name))) and not is_test_file(name):
                 stated = examples_in(content, PYTHON if name.endswith(".py") else language)
                 examples = merge(stated, examples)
+    if unread_files:
+        more = f" and {counted(len(unread_files) - 1, 'other test file')}" if unread_files[1:] else ""
+        unread = (*unread, f"{CHECKS_IN} {unread_files[0]}{more}")
     pasted = _pasted(text, language)
     return Words(
         language=language.name,

@@ -8,7 +8,7 @@ from functools import cached_property
 from tercet_roles.artifacts import Artifact, Draft, Pool, Tested
 from tercet_roles.brief import Brief
 from tercet_roles.repositories.codebase import Changes, Codebase
-from tercet_roles.repositories.targets import targets, without_quoted_tests
+from tercet_roles.repositories.targets import targets, without_its_tests
 from tercet_roles.result import CheckResult, Verdict
 from tercet_roles.runs.attempts import NOT_RUN, failed, happened
 from tercet_tools.repositories.suite import WHOLE, SuiteRun, was_skipped
@@ -61,7 +61,7 @@ class Dossier:
     """A job's repository, with its tests as they were and every draft."""
 
     def __init__(self, brief: Brief, pool: Pool) -> None:
-        self.brief, self.pool = without_quoted_tests(brief), pool
+        self.brief, self.pool = without_its_tests(brief), pool
         self.codebase = Codebase(self.brief)
         self._runs = {tested.digest: tested for _, tested in pool.holding(Tested)}
         self.baseline = self.tested({})

@@ -29,8 +29,8 @@ def for_repository(brief: Brief, pool: Pool, set_aside: list[CheckResult]) -> Re
             return Result(verdict="error", headline=NO_ANSWER)
         checks = [CheckResult(source="person", name=name, passed=False) for name in dossier.reproduced]
         return Result(verdict="failed", headline=NO_CHANGE, text=dossier.drafts[-1].artifact.text, checks=tuple(checks))
-    quoted = set(brief.unread) - set(dossier.brief.unread)
-    best.persons += [check for check in set_aside if check.name not in quoted]
+    its_tests = set(brief.unread) - set(dossier.brief.unread)
+    best.persons += [check for check in set_aside if check.name not in its_tests]
     result = Result(
         verdict=best.verdict,
         headline=_headline(best.verdict, best, dossier),

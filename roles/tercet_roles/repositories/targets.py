@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from tercet_roles.brief import Brief
-from tercet_roles.files import LONG_PASTE, is_module, is_test_file
+from tercet_roles.files import CHECKS_IN, LONG_PASTE, is_module, is_test_file
 from tercet_tools.repositories.maps import MAX_CLUE_CHARS, words_of
 from tercet_tools.repositories.patches import lines_of
 from tercet_tools.repositories.suite import WHOLE, SuiteRun, was_skipped
@@ -49,8 +49,8 @@ def targets(said: str, run: SuiteRun, files: Mapping[str, str], *, or_all: bool 
     return alike or _alike(words, unrun) or (failed if takes_all and or_all else [])
 
 
-def without_quoted_tests(brief: Brief) -> Brief:
-    """A pasted failure quotes a test's line, which reads as an example. It runs as that test, with its fixtures."""
+def without_its_tests(brief: Brief) -> Brief:
+    """The repository's tests are run and listed as tests. That includes a line of one that a pasted failure quotes."""
     if not (brief.examples or brief.unread):
         return brief
     said = "\n".join([brief.text, brief.request.quoted, *brief.asked_earlier, brief.files.get(LONG_PASTE, "")])
@@ -66,7 +66,8 @@ def without_quoted_tests(brief: Brief) -> Brief:
     examples = tuple(
         each for each in brief.examples if not (each.expression and is_quoted(each.expression, each.expected or ""))
     )
-    return replace(brief, examples=examples, unread=tuple(each for each in brief.unread if not is_quoted(each)))
+    unread = tuple(each for each in brief.unread if not (is_quoted(each) or each.startswith(CHECKS_IN)))
+    return replace(brief, examples=examples, unread=unread)
 
 
 def _bare(code: str) -> str:

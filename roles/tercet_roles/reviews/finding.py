@@ -17,7 +17,7 @@ from tercet_roles.reviews.material import Source, listing, material_of, parts_of
 from tercet_roles.reviews.reading import read_findings
 from tercet_roles.reviews.results import so_far
 from tercet_roles.turn import Turn
-from tercet_roles.wording import counted, shortened
+from tercet_roles.wording import shortened
 from tercet_tools.models.gateway import Reply
 
 MAX_ASKED, MAX_TAKEN = {True: 8, False: 3}, {True: 12, False: 4}  # For one part, by whether the model has room.
@@ -78,8 +78,7 @@ async def _read(
         if (found := read_findings(whole_lines(reply), shown)) is None:
             return None
         findings, misplaced = found
-        gap = f"Dropped {counted(misplaced, 'finding')} whose file or line is not in what you sent."
-        return Findings(findings=tuple(findings[: MAX_TAKEN[roomy]]), read=tuple(part), gaps=(gap,) * bool(misplaced))
+        return Findings(findings=tuple(findings[: MAX_TAKEN[roomy]]), read=tuple(part), misplaced=misplaced)
 
     tokens = turn.profile.max_tokens if roomy else SMALL_FINDINGS_TOKENS
     prefill = "" if roomy else "- Line" if len(part) == 1 else "-"

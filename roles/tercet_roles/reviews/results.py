@@ -45,6 +45,8 @@ def as_review(brief: Brief, pool: Pool) -> Result | None:
     runs = [run for _, run in pool.holding(Run)]
     checks = examine("", "", Draft(files=texts_of(material)), brief, runs).persons if runs else []
     caveats = (*[MEANING] * any(each.shown for each in findings), *_coverage(review), *review.gaps)
+    if review.misplaced:
+        caveats += (f"Dropped {counted(review.misplaced, 'finding')} whose file or line is not in what you sent.",)
     head = [_headline(findings), *[UNFINISHED] * (held[-1][0].kind in _UNDER_WAY), *_yours(checks)]
     rows: list[str] = []
     for number, finding in enumerate(findings, 1):

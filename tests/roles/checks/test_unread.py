@@ -29,6 +29,7 @@ LONG = [7] * 3000
         ("note that len('ab') == 2", []),
         (">>> f(1)\n2\n>>> f(2)  # doctest: +SKIP\n3", ["f(1) == 2"]),
         pytest.param(f"f(1) == 2\ndata = {LONG}", ["f(1) == 2"], id="long data"),
+        pytest.param("f(1) == 2\n" + "g(0) runs | 3 ms\n" * 1100, ["f(1) == 2"], id="long log"),
         pytest.param("f(1) == 2\n" + "map((a)=>a+1)." * 700, ["f(1) == 2"], id="minified code"),
     ],
 )
@@ -52,6 +53,11 @@ def test_what_can_be_read_is_read_and_not_flagged(text, names):
         (">>> f(100)\n[1, 2, ..., 100]", "f(100) -> [1, 2, ..., 100]"),
         (">>> f(26)  # doctest: +ELLIPSIS\n'a...z'", "f(26) -> 'a...z'"),
         ("x\n" * 100_000 + "f(3) == 4", "the checks after the first 200,000 characters"),
+        ("g(0) runs\n" * 1000 + "f(3) == 4", "the checks after the first 1,000 calls or rows"),
+        (
+            "Write f(x)\n" + "a | b\n" * 1000 + "\n| x | f(x) |\n|--|--|\n| 1 | 2 |",
+            "the checks after the first 1,000 calls or rows",
+        ),
         ("f(1) == 1\nfor n in range(3):\n    assert f(n) == n", "assert f(n) == n"),
         ("assert f(1) == 1 and f(2) == limit", "assert f(1) == 1 and f(2) == limit"),
         ("\n".join(f"f({n}) == {n}" for n in range(MAX_EXAMPLES + 1)), "the examples after the first 100"),
@@ -63,7 +69,9 @@ def test_a_check_that_cannot_be_read_is_listed(text, unread):
 
 
 @pytest.mark.parametrize("value", [LONG[:1500], LONG], ids=["long value", "long line"])
-@pytest.mark.parametrize("form", ["assert f({}) == 3", "f({}) == 3", "f(2) -> {}", ">>> f({})\n3", ">>> f(2)\n{}"])
+@pytest.mark.parametrize(
+    "form", ["assert f({}) == 3", "f({}) == 3", "f(2) -> {}", "f({}) should give 3", ">>> f({})\n3", ">>> f(2)\n{}"]
+)
 def test_a_check_that_is_too_long_to_read_is_listed(form, value):
     reading = read_examples(form.format(value))
     assert not reading.examples

@@ -228,3 +228,18 @@ async def test_without_node_javascript_is_untested_and_the_doctor_gives_the_fix(
     assert finding.state == "warning"
     assert "It runs Python, Lua, SQL and regular expressions" in finding.text
     assert "apt install nodejs" in finding.text
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"add_spec.lua": "assert.are.same(7, add(2, 2))\n", "a.txt": "a", "b.txt": "b", "c.txt": "c"},
+        {"add_spec.lua": "require('cases').check_all(add)\n"},
+    ],
+    ids=["among many files", "with nothing to read"],
+)
+async def test_a_test_file_that_was_not_read_is_listed_and_blocks_passed(app, team_model, files):
+    team_model.when("programmer", block("lua", "function add(a, b) return a + b end"))
+    result = await solve(app, "Write add(a, b) in Lua. add(1, 2) == 3", files=files, effort="quick")
+    assert outcomes(result) == {"add(1, 2) == 3": True, "the checks in add_spec.lua": None}
+    assert result.verdict != "passed"

@@ -271,3 +271,23 @@ def test_a_result_longer_than_the_runner_reports_is_listed():
 def test_a_result_without_tables_or_with_gaps_is_listed(text):
     names, unread = read(text, "sql")
     assert (names, len(unread)) == ([], 1)
+
+
+TABLE = "CREATE TABLE t (a int); INSERT INTO t VALUES (1);\n"
+LONG = {
+    "an eleventh result": ("sql", f"{TABLE}expected: 1\n" * 11, 1, "the results after the first 10"),
+    "a long result": ("sql", f"{TABLE}expected: {[(1,)] * 500}", 0, "the expected result expected: [(1,)"),
+    "a long table": ("sql", "t table:\n| a |\n" + "| 1 |\n" * 12_000 + "\nexpected: 1", 0, "the checks after line"),
+    "a long string": ("regex", f"should match: aa\nshould not match: c, {'a' * 600}", 2, "should not match: c, aa"),
+    "a long line": ("regex", f"should match: aa\nshould not match: {'a' * 9000}", 1, "should not match: aa"),
+    "a long line of a list": ("regex", f"should match:\n- b\n- {'a' * 9000}", 1, "aaa"),
+    "a long judged line": ("regex", f"'b' -> match\n'{'a' * 2000}' -> no match", 1, "'aaa"),
+    "many lines": ("regex", "should match: aa" + "\n" * 10_000 + "reject: b", 1, "the checks after line 10,000"),
+    "a long text": ("regex", f"should match: aa\n\n{'x' * 200_000}\nreject: b", 1, "the checks after the first 200,"),
+}
+
+
+@pytest.mark.parametrize(("language", "text", "count", "unread"), LONG.values(), ids=LONG)
+def test_a_check_past_a_limit_is_listed_as_not_run(language, text, count, unread):
+    examples, listed = read(text, language)
+    assert (len(examples), listed[0][: len(unread)]) == (count, unread)

@@ -150,6 +150,16 @@ async def test_a_tiny_model_gets_a_true_result(environment, team_model, reply, f
     assert not any("too long for the model" in caveat for caveat in result.caveats)
 
 
+async def test_the_dropped_findings_of_all_parts_are_counted(environment, team_model):
+    team_model.context_tokens = 4096
+    reviewers(team_model, "FINDING db.py:1 high\nIt leaks a handle.")
+    async with app_with() as app:
+        result = await review(app, files={"a.py": "x = 1\n" * 400, "b.py": "y = 1\n" * 400})
+    parts = len(team_model.requests)
+    assert parts > 1
+    assert f"Dropped {parts} findings whose file or line is not in what you sent." in result.caveats
+
+
 @pytest.mark.parametrize(
     "reply",
     [

@@ -92,6 +92,12 @@ async def test_a_role_reaches_only_what_it_is_granted_and_the_operator_has_left_
     assert (pets.requests, result.caveats) == ([], (NO_TOOL,))
 
 
+async def test_with_every_tool_off_the_answer_says_that_none_was_used(environment, team_model):
+    team_model.when(SOLVER, "I ran it: 42")
+    async with app_with(tools=("none",)) as app:
+        assert (await solve(app, "What is 6 * 7?", team="tools")).caveats == (NO_TOOL,)
+
+
 async def test_a_call_that_worked_is_an_example_only_for_its_own_audience(pets, team_model):
     async def first_prompt(text, **fields):
         team_model.when(SOLVER, calls(("pets_getPet", {"id": text.split()[-1]})), "A cat.")

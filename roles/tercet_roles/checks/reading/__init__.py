@@ -8,7 +8,7 @@ from tercet_roles.checks.example import Example, Source
 from tercet_roles.checks.reading.doctests import read_doctests
 from tercet_roles.checks.reading.grounding import values_stated
 from tercet_roles.checks.reading.matches import read_matches
-from tercet_roles.checks.reading.message import MAX_TEXT_CHARS, Found, Message
+from tercet_roles.checks.reading.message import MAX_LINES, MAX_TEXT_CHARS, Found, Message
 from tercet_roles.checks.reading.pairs import read_labelled, read_phrases
 from tercet_roles.checks.reading.prose import read_prose
 from tercet_roles.checks.reading.queries import read_queries
@@ -39,7 +39,9 @@ def read_examples(text: str, source: Source = "person", language: Language = PYT
     """`tables` are those that an expected result of SQL is about, where the text gives none."""
     text, rest, language = text[:MAX_TEXT_CHARS], text[MAX_TEXT_CHARS:], language if language.runs else PYTHON
     if language.embedded:
-        found, unread = read_queries(text, tables) if language.runner == "sql" else (read_matches(text), [])
+        found, unread = read_queries(text, tables) if language.runner == "sql" else read_matches(text)
+        if text.count("\n") >= MAX_LINES:
+            unread.insert(0, f"the checks after line {MAX_LINES:,}")
     else:
         found, unread = _read_calls(text, language)
     kept = {one.example for one in found[:MAX_EXAMPLES]}
@@ -47,7 +49,7 @@ def read_examples(text: str, source: Source = "person", language: Language = PYT
         unread[MAX_UNREAD:] = [f"{unread[MAX_UNREAD]} and the checks like it"]
     if any(one.example not in kept for one in found[MAX_EXAMPLES:]):
         unread.append(f"the examples after the first {MAX_EXAMPLES}")
-    if CHECK_MARK.search(rest):
+    if CHECK_MARK.search(rest) or (rest and language.embedded):
         unread.append(f"the checks after the first {MAX_TEXT_CHARS:,} characters")
     found = sorted(found[:MAX_EXAMPLES], key=lambda one: one.line)
     examples = _distinct(_without_overruled(_named(found)), source, language)

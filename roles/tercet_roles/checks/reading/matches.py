@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tercet_roles.checks.example import Example
-from tercet_roles.checks.reading.message import MAX_CANDIDATES, MAX_LINE_CHARS, Found
+from tercet_roles.checks.reading.message import MAX_LINE_CHARS, MAX_LINES, MAX_NAME_CHARS, Found
 from tercet_tools.languages.running import MATCHES
 
 MAX_STRING_CHARS = 500
@@ -41,12 +41,12 @@ _HEADING_START = re.compile(r"[\W_]*(?:should|must|does|do|not|no|to|will|\w+n['
 _DESCRIPTION = re.compile(r"\b(?:an?|any\w*|all|the|that|with|without|of|only|if|strings?|digits|letters)\b \w", re.I)
 
 
-def read_matches(text: str) -> list[Found]:
-    lines = [line.rstrip() for line in text.replace("\xa0", " ").splitlines() if len(line) <= MAX_LINE_CHARS]
-    found: list[Found] = []
+def read_matches(text: str) -> tuple[list[Found], list[str]]:
+    lines = [line.rstrip() for line in text.replace("\xa0", " ").splitlines()]
+    found, unread = list[Found](), list[str]()
     heading: bool | None = None  # Whether the lines under the last heading should match.
     in_list = in_fence = False
-    for number, line in enumerate(islice(lines, 10 * MAX_CANDIDATES)):
+    for number, line in enumerate(islice(lines, MAX_LINES)):
         bare = _BULLET.sub("", line).strip()
         if bare.startswith("```") or not bare:
             in_fence ^= bare.count("```") == 1
@@ -54,14 +54,24 @@ def read_matches(text: str) -> list[Found]:
             continue
         if any(_RULER.fullmatch(each) for each in lines[number : number + 2]):
             continue  # The head of a table.
+        whole, bare = bare, _in_brief(bare)
         stated, opened = _read_line(bare)
         if stated or opened is not None:
             heading, in_list = opened, False
         elif heading is not None:
-            items = [bare] if in_fence else _items(bare, is_list=True, commas=bare == line.strip())
+            items = [bare] if in_fence else _items(bare, is_list=True, commas=whole == line.strip())
             stated, in_list = [(item, heading) for item in items], True
-        found += [Found(number, _example(item, matches)) for item, matches in stated if len(item) <= MAX_STRING_CHARS]
-    return found
+        read = [(item, matches) for item, matches in stated if len(item) <= MAX_STRING_CHARS and bare == whole]
+        found += [Found(number, _example(item, matches)) for item, matches in read]
+        unread += [bare[:MAX_NAME_CHARS]] if read != stated else []
+    return found, unread
+
+
+def _in_brief(line: str) -> str:
+    """Of a line that is too long to read, its two ends. They show whether it holds a check."""
+    ends = line[:MAX_STRING_CHARS] + line[-MAX_STRING_CHARS:]
+    is_long = len(line) > MAX_LINE_CHARS or (len(line) > len(ends) and _JUDGED.fullmatch(ends.strip("| ")))
+    return ends if is_long else line
 
 
 def _read_line(line: str) -> tuple[list[tuple[str, bool]], bool | None]:

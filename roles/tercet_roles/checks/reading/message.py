@@ -16,6 +16,7 @@ from tercet_tools.syntax import Function, parse_module
 
 MAX_TEXT_CHARS = 200_000
 MAX_LINE_CHARS = 8_000
+MAX_LINES = 10_000  # For SQL and regular expressions, which are read line by line.
 MAX_CANDIDATES = 1_000  # Places that each reader tries. With the limit on a value's size, this bounds the work.
 MAX_NAME_CHARS = 100  # Of a check that is listed as unread.
 

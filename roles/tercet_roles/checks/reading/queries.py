@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tercet_roles.checks.example import Example
-from tercet_roles.checks.reading.message import MAX_CANDIDATES, MAX_NAME_CHARS, Found
+from tercet_roles.checks.reading.message import MAX_LINES, MAX_NAME_CHARS, Found
 from tercet_tools.languages.running import QUERY
 from tercet_tools.sandbox.literals import read_literal
 
@@ -50,7 +50,8 @@ _ORDERED = re.compile(
 )
 _INLINE = re.compile(
     r"\b(?:expect\w*(?: \w+)?|(?:output|result|answer)(?= ?:| is)|should (?:be|give|return))(?: is)?:? `?"
-    r"(?P<value>\[?\(.{0,2000}\)\]?|\[\]|no rows|-?\d+(?:\.\d+)?|'[^'\n]*')`?\.?[ \t]*$",
+    r"(?:(?P<value>\[?\(.{0,2000}\)\]?|\[\]|no rows|-?\d+(?:\.\d+)?|'[^'\n]*')`?\.?[ \t]*$"
+    r"|\[?\(.{2001})",  # Too long to read.
     re.I | re.M,
 )
 
@@ -67,13 +68,13 @@ def read_queries(text: str, earlier: str = "") -> tuple[list[Found], list[str]]:
     """One example for each expected result, on the tables that come before it. With only one, on all of them."""
     text = text.replace("\r\n", "\n")
     expected, data = [table for table in _tables(text) if _is_expected(table.lead)], read_tables(text, earlier)
-    results = [(table.line, _result(table, data)) for table in expected[:MAX_RESULTS]]
-    results += [
-        (text.count("\n", 0, one.start()), _inline(one["value"])) for one in islice(_INLINE.finditer(text), MAX_RESULTS)
-    ]
+    results = [(table.line, _result(table, data)) for table in expected[: MAX_RESULTS + 1]]
+    inline = list(islice(_INLINE.finditer(text), MAX_RESULTS + 1))
+    results += [(text.count("\n", 0, one.start()), _inline(one["value"] or "")) for one in inline]
+    results.sort(key=lambda result: result[0])
     relation, lines = "ordered rows" if _ORDERED.search(text) else "rows", text.split("\n")
-    found, unread = [], [f"the results after the first {MAX_RESULTS}"] if expected[MAX_RESULTS:] else []
-    for line, rows in sorted(results, key=lambda result: result[0]):
+    found, unread = [], [f"the results after the first {MAX_RESULTS}"] if results[MAX_RESULTS:] else []
+    for line, rows in results[:MAX_RESULTS]:
         tables = read_tables("\n".join(lines[:line]) if len(results) > 1 else text, earlier)
         if rows is None or len(rows) > MAX_RESULT_ROWS or not tables:
             unread.append(f"the expected result {' '.join(lines[line].split())}"[:MAX_NAME_CHARS])
@@ -87,7 +88,7 @@ def read_tables(text: str, earlier: str = "") -> str:
     """The statements that make and fill the tables of `earlier` and `text`. A table that comes again starts afresh."""
     made: dict[str, list[str]] = {}
     for source in (earlier, text.replace("\r\n", "\n")):
-        if len(source) > MAX_TABLES_CHARS:
+        if len(source) > MAX_TABLES_CHARS or any("|" in line for line in source.split("\n")[MAX_LINES:]):
             return ""  # On a part of the rows, a right query would fail.
         for found in DATA.finditer(source):
             name, rest = found["name"], found["rest"]
@@ -127,7 +128,7 @@ def _filled(name: str, header: list[str], rows: list[list[str]], created: list[s
 def _tables(text: str) -> Iterator[_Table]:
     """Runs of lines with bars, and after a word such as "Expected:", any short lines up to the next gap."""
     lead, table = "", None
-    for number, line in enumerate([*islice(text.split("\n"), 10 * MAX_CANDIDATES), ""]):
+    for number, line in enumerate([*islice(text.split("\n"), MAX_LINES), ""]):
         line = line.strip().replace("│", "|")
         if _RULER.fullmatch(line) or re.fullmatch("[─-╿]+", line):
             table = table._replace(is_ruled=table.is_ruled or len(table.rows) == 1) if table else None

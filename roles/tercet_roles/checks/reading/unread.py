@@ -21,7 +21,10 @@ _CLAIM = re.compile(rf"""[ `]*(?:(?P<code>==(?!>)|!=) ?|(?:{ARROW}|=) ?`?(?=-?\d
 _CLAIM_END = re.compile(rf"[`\n{GONE}]|(?:[,;]| and| \d+[.)]) \w+\(|\. |$")
 _CALL_ASSERTED = re.compile(r"""assert (?:not )?(?:[-\d'"\[({].* )?[\w.]+\(""")
 # For text that is too long to parse. An arrow before a block or a name is a function.
-CHECK_MARK = re.compile(rf"(?:\bassert|>>>) (?:not )?[\w.]{{1,100}}\(|\)`? ?(?:==|{ARROW}(?! ?[{{(a-z]))")
+CHECK_MARK = re.compile(
+    rf"(?:\bassert|>>>) (?:not )?[\w.]{{1,100}}\(|\)`? ?(?:==|{ARROW}(?! ?[{{(a-z])|should |must |returns |gives )"
+)
+_BARRED_LINE = re.compile(r"\|.*")
 _SUPPOSED = re.compile(r"\b(?:if|elif|while|when|unless|until) (?:not )?`?$", re.I)
 
 
@@ -36,7 +39,19 @@ def unread_checks(message: Message, found: Sequence[Found]) -> list[str]:
         start = line.strip().removeprefix(">>> ")[:MAX_NAME_CHARS]
         if CHECK_MARK.search(line) and not examples_on[number] and not any(name[:20] in start for name in names):
             names.append(start)
+    names += _past_the_places_tried(message, examples_on)
     return list(dict.fromkeys(name[:MAX_NAME_CHARS].strip() for name in names))
+
+
+def _past_the_places_tried(message: Message, examples_on: Counter[int]) -> Iterator[str]:
+    text = "\n".join(message.as_written)
+    calls = [f"{signature.name}(" for signature in message.signatures if signature.asked_for]
+    for place in (CALL, _BARRED_LINE):
+        if untried := next(islice(place.finditer(text), MAX_CANDIDATES, None), None):
+            first = text.count("\n", 0, untried.start())
+            rest = "\n".join(line for n, line in enumerate(message.as_written[first:], first) if not examples_on[n])
+            if CHECK_MARK.search(rest) or any(call in rest for call in calls):
+                yield f"the checks after the first {MAX_CANDIDATES:,} calls or rows"
 
 
 def _asserts(message: Message, examples_on: Counter[int]) -> Iterator[tuple[int, str]]:
