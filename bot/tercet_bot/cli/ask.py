@@ -10,7 +10,7 @@ import click
 
 from tercet_bot.cli.links import with_repository
 from tercet_bot.cli.output import say
-from tercet_bot.cli.terminal import AUTHOR, Terminal, open_terminal
+from tercet_bot.cli.terminal import AUTHOR, Interrupted, Terminal, open_terminal
 from tercet_bot.jobs.store import MAX_REQUEST_CHARS
 from tercet_bot.jobs.transcript import spend_line, summary
 from tercet_bot.settings import Settings
@@ -76,7 +76,7 @@ def _deliver(
         with open_terminal(settings) as terminal:
             job, result = work(terminal)
     except ServiceError as error:
-        job, result = "", Result(verdict="error", fault=str(error))
+        job, result = error.job if isinstance(error, Interrupted) else "", Result(verdict="error", fault=str(error))
     written = write_files(result, out or DEFAULT_OUT / job, job)
     if as_json:
         click.echo(json.dumps(_as_json(job, result)))

@@ -33,6 +33,14 @@ AUTHOR = "terminal"
 MAX_JOBS_SEARCHED = 20
 
 
+class Interrupted(ServiceError):
+    """The database failed under a job, which can be resumed."""
+
+    def __init__(self, job: str, cause: StoreError) -> None:
+        super().__init__(f"{cause} Then `tercet ask --resume {job}` carries on.")
+        self.job = job
+
+
 class Terminal:
     """The event loop runs only while a job does, so reading the keyboard blocks nothing."""
 
@@ -81,7 +89,7 @@ class Terminal:
             try:
                 self._until_ended(job, attended=attended)
             except StoreError as error:
-                raise ServiceError(f"{error} Then `tercet ask --resume {job}` carries on.") from error
+                raise Interrupted(job, error) from error
         return job, self.wait_for(self.app.jobs.result(job))
 
     def _until_ended(self, job: str, *, attended: bool) -> None:

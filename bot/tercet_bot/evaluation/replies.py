@@ -42,7 +42,9 @@ class _Charge:
             return Cost(calls=1, prompt_tokens=self.prompt_tokens)
         if self.reply is None:
             return Cost()
-        return Cost(calls=1, model_s=self.reply.seconds, **self.reply.spend.model_dump(exclude={"cost_usd"}))
+        return Cost(
+            calls=1, model_s=self.reply.seconds, **self.reply.spend.model_dump(exclude={"cost_usd", "prompt_usd"})
+        )
 
 
 @dataclass

@@ -56,7 +56,7 @@ class Lease:
             connection.execute(jobs.update().where(jobs.c.id == job).values(state="running", epoch=row.epoch + 1))
             # Calls that an earlier worker left in flight are charged for their prompts, like any that was hung up.
             in_flight = spend.update().where(spend.c.job == job, ~spend.c.settled)
-            connection.execute(in_flight.values(settled=True, completion_tokens=0))
+            connection.execute(in_flight.values(settled=True, completion_tokens=0, cost_usd=spend.c.prompt_usd))
             return row.epoch + 1, row.state == "running", row.tries
 
         claimed, interrupted, tries = await store.database.write(take)

@@ -47,6 +47,18 @@ async def test_a_killed_ask_is_resumed_but_a_live_one_is_left_alone(team_model, 
     assert callers(team_model) == ["planner", "programmer", "programmer", "critic"]
 
 
+async def test_a_database_that_fails_in_mid_job_leaves_the_jobs_id_in_the_json(app, team_model):
+    team_model.when("planner", hold := Hold("ANSWER: Yes."), "ANSWER: Yes.")
+    asking = asyncio.create_task(invoke("ask", "is it so?", "--json"))
+    await hold.arrived.wait()
+    with closing(sqlite3.connect(app.settings.home / "tercet.db", check_same_thread=False)) as other:
+        await asyncio.to_thread(other.execute, "BEGIN IMMEDIATE")
+        hold.release()
+        failed = json.loads((await asking).stdout)
+    assert (failed["verdict"], failed["job"]) == ("error", (await app.jobs.latest(1))[0].id)
+    assert json.loads((await invoke("ask", "--resume", failed["job"], "--json")).stdout)["answer"] == "Yes."
+
+
 async def test_the_same_request_resumes_its_job_and_another_does_not(app, team_model):
     team_model.when("planner", hold := Hold(), "ANSWER: Yes.")
     job = await submit(app, "is it so?", author="terminal", place=TERMINAL)

@@ -70,9 +70,11 @@ async def test_a_spent_budget_refuses_only_that_member_in_that_server(app):
 
 async def test_a_call_in_flight_at_a_crash_is_charged_for_its_prompt(app):
     job = await submit(app)
-    await app.ledger.meter(await Lease.claim(app.jobs, job)).reserve("m", Spend(prompt_tokens=70, completion_tokens=9))
+    most = Spend(prompt_tokens=70, completion_tokens=9, cost_usd=0.5, prompt_usd=0.25)
+    await app.ledger.meter(await Lease.claim(app.jobs, job)).reserve("m", most)
     await Lease.claim(app.jobs, job)
-    assert (await app.ledger.usage(job))[0].tokens == 70
+    usage, _ = await app.ledger.usage(job)
+    assert (usage.tokens, usage.cost_usd) == (70, 0.25)
 
 
 async def test_a_server_cannot_raise_the_operators_limit(app):

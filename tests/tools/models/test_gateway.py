@@ -40,7 +40,7 @@ async def test_a_reply_comes_with_its_usage_and_cost(server, connect, meter):
         "stream": False,
     }
     assert meter.reserved[0].completion_tokens == 20
-    assert meter.settled[0].cost_usd == 11
+    assert (meter.settled[0].cost_usd, meter.settled[0].prompt_usd) == (11, 5)
 
 
 async def test_an_empty_system_and_unset_options_are_not_sent(server, connect):

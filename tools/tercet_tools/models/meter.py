@@ -9,6 +9,7 @@ class Spend(Value):
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cost_usd: float | None = None  # None when the price is unknown.
+    prompt_usd: float | None = None  # The prompt's part of the cost.
 
 
 class Meter(Protocol):

@@ -122,10 +122,14 @@ class Model:
 
     def _spend(self, prompt_tokens: int, completion_tokens: int) -> Spend:
         read, written = self._traits.input_usd_per_mtok, self._traits.output_usd_per_mtok
-        cost_usd = None
-        if read is not None and written is not None:
-            cost_usd = (prompt_tokens * read + completion_tokens * written) / TOKENS_PER_MTOK
-        return Spend(prompt_tokens=prompt_tokens, completion_tokens=completion_tokens, cost_usd=cost_usd)
+        if read is None or written is None:
+            return Spend(prompt_tokens=prompt_tokens, completion_tokens=completion_tokens)
+        return Spend(
+            prompt_tokens=prompt_tokens,
+            completion_tokens=completion_tokens,
+            cost_usd=(prompt_tokens * read + completion_tokens * written) / TOKENS_PER_MTOK,
+            prompt_usd=prompt_tokens * read / TOKENS_PER_MTOK,
+        )
 
 
 async def _reserve(meter: Meter, model: str, most: Spend) -> int:

@@ -110,6 +110,7 @@ spend = Table(
     _required("prompt_tokens", BigInteger),
     _required("completion_tokens", BigInteger),
     Column("cost_usd", Double),
+    Column("prompt_usd", Double),  # Its part of the cost, which is all that a call costs if a crash cuts it short.
     Index(None, "server", "created"),
 )
 

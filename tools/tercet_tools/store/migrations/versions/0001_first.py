@@ -108,6 +108,7 @@ def upgrade() -> None:
         sa.Column("prompt_tokens", sa.BigInteger(), nullable=False),
         sa.Column("completion_tokens", sa.BigInteger(), nullable=False),
         sa.Column("cost_usd", sa.Double(), nullable=True),
+        sa.Column("prompt_usd", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_spend")),
     )
     op.create_index(op.f("ix_spend_job"), "spend", ["job"], unique=False)
