@@ -12,7 +12,14 @@ from tercet_bot.discord.front import Front
 from tercet_bot.discord.places import Channel, find_channel
 from tercet_bot.discord.send import FAILURES, in_open_thread, patiently
 from tercet_bot.jobs import audit
-from tercet_bot.jobs.deleting import MAX_REWRITTEN_BYTES, Holdings, delete_jobs, delete_member, holdings_of
+from tercet_bot.jobs.deleting import (
+    MAX_REWRITTEN_BYTES,
+    Holdings,
+    delete_jobs,
+    delete_member,
+    holdings_of,
+    with_follow_ups,
+)
 from tercet_bot.jobs.store import JobRecord
 from tercet_roles.request import Stop
 
@@ -20,10 +27,10 @@ MAX_WINDING_DOWN_S = 15
 
 
 async def erase(front: Front, job: JobRecord, member: str = "") -> int:
-    """Covers the job's whole workspace. Returns how many messages could not be deleted."""
+    """Covers its follow-ups too. Returns how many messages could not be deleted."""
     app = front.app
     async with _no_follow_ups(front, [job]):
-        doomed = await app.jobs.on_workspace(job.workspace)
+        doomed = await with_follow_ups(app, [job])
         await _silence(front, doomed)
         left = await _take_down(front, doomed)
         await delete_jobs(app, doomed)

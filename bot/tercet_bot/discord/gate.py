@@ -77,7 +77,14 @@ class Gate:
         self.floods = Floods(app.settings)
 
     async def admit(
-        self, member: Person, channel: object, *, managing: bool = False, own_data: bool = False, counts: bool = True
+        self,
+        member: Person,
+        channel: object,
+        *,
+        managing: bool = False,
+        approving: bool = False,
+        own_data: bool = False,
+        counts: bool = True,
     ) -> Pass:
         """Raises InputError with the reason. A manager who is `managing` gets past the server's own rules.
 
@@ -98,7 +105,7 @@ class Gate:
         parent = parent_of(channel)
         if parent is None or not isinstance(member, discord.Member):
             raise Unserved("I cannot see this channel. A manager can give me View Channel here.")
-        await self._check_served(channel.guild, member, approving=managing)
+        await self._check_served(channel.guild, member, approving=approving)
         self.floods.check(member.id, counts=counts)
         server = str(channel.guild.id)
         admitted = Pass(member, channel, server, await self._app.servers.get(server, Rules))

@@ -54,7 +54,7 @@ async def holdings_of(app: App, member: str) -> Holdings:
             theirs.append(job)
         elif overheard_name(member) in names:
             (overhearing if job.result else theirs).append(job)
-    return Holdings(await _with_follow_ups(app, theirs), await _notes_of(app, member), overhearing)
+    return Holdings(await with_follow_ups(app, theirs), await _notes_of(app, member), overhearing)
 
 
 async def delete_member(app: App, member: str, *, actor: str) -> Holdings:
@@ -129,10 +129,10 @@ async def _delete_derived(app: App, server: str, ids: Collection[str]) -> None:
     for page in pages(ids):
         shown = select(recalls.c.job).where(recalls.c.server == server, recalls.c.note.in_(page), recalls.c.shown)
         found = await _find(app, jobs.c.id.in_(shown))
-        for job in await _with_follow_ups(app, found):
+        for job in await with_follow_ups(app, found):
             await strip_words(app.database, job.id)
         copies = [job for job in found if job.result and job.result.reused in ids]
-        await delete_jobs(app, await _with_follow_ups(app, copies))
+        await delete_jobs(app, await with_follow_ups(app, copies))
 
 
 async def _notes_of(app: App, member: str, *, sparing: Collection[str] = ()) -> Notes:
@@ -157,7 +157,7 @@ def _earliest(found: Iterable[JobRecord]) -> dict[str, float]:
     return {job.workspace: job.created for job in sorted(found, key=lambda job: -job.created)}
 
 
-async def _with_follow_ups(app: App, found: Iterable[JobRecord]) -> list[JobRecord]:
+async def with_follow_ups(app: App, found: Iterable[JobRecord]) -> list[JobRecord]:
     return [
         job
         for workspace, since in _earliest(found).items()

@@ -37,6 +37,24 @@ async def test_a_moderator_deletes_a_running_follow_up_too_and_nothing_comes_bac
     assert [message.author for message in (*thread.history(), scene.general.history()[0])] == ["alice", "alice"]
 
 
+async def test_deleting_a_follow_up_leaves_the_job_before_it_which_can_be_followed_up_again(scene, team_model):
+    helpers = scene.server.role("Helpers")
+    await scene.setup("helpers", role=helpers)
+    helper = scene.server.member("helper", roles=[helpers])
+    team_model.when("planner", "ANSWER: A name.")
+    thread = await finished(scene, "what is a slug?")
+    before = [message.id for message in thread.history()]
+    asked = await helper.send(thread, f"{scene.me} and what is a url?")
+    card = await until(lambda: [each for each in thread.history() if "Delete" in each.buttons][1:])
+    assert await delete(helper, card[0]) == "Deleted."
+    assert [message.id for message in thread.history()] == [*before, asked.id]
+
+    team_model.when("planner", "ANSWER: Yes, always.")
+    await scene.alice.send(thread, f"{scene.me} is it lower case?")
+    await until(lambda: any("Yes, always." in message.text for message in thread.history()))
+    assert ("what is a slug" in team_model.requests[-1].text, "a url" in team_model.requests[-1].text) == (True, False)
+
+
 async def test_messages_of_a_deleted_webhook_are_counted_as_left(scene):
     thread = await finished(scene)
     scene.general.delete_webhooks()

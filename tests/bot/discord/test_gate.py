@@ -36,8 +36,10 @@ async def test_an_unlisted_server_gets_silence_for_a_mention_and_a_reason_for_a_
 async def test_a_public_application_serves_a_server_once_its_owner_has_approved_it(stage):
     scene = await (await stage(public=True)).start()
     await scene.alice.send(scene.general, f"{scene.me} {QUESTION}")
+    owner = scene.server.member(scene.rig.owner, manager=True)
+    assert "owner can approve" in await said(owner, scene.general, "doctor")
     assert "owner can approve" in (await scene.setup("show")).text
-    assert "taking jobs" in await said(scene.server.member(scene.rig.owner, manager=True), scene.general, "setup show")
+    assert "taking jobs" in await said(owner, scene.general, "setup show")
     await scene.start()
     assert await jobs_after_one_more(scene) == 0
 

@@ -73,6 +73,12 @@ async def test_serve_only_talks_to_discord_and_a_worker_with_no_token_does_the_r
     assert scene.rig.connections == ["IDENTIFY"]
 
 
+async def test_a_serve_that_is_not_told_the_workers_model_does_not_call_it_local(stage, postgres_url, temporal):
+    shared = {"database_url": postgres_url, "temporal_address": temporal, "temporal_queue": secrets.token_hex(6)}
+    scene = await (await stage()).start(**shared, model="", base_url="", api_key="")
+    assert "I was not told their model" in await said(scene.alice, scene.general, "privacy")
+
+
 async def test_the_gateway_has_as_many_shards_as_discord_advises(stage, monkeypatch):
     monkeypatch.setattr(ShardedClient, "before_identify_hook", lambda *_, **__: asyncio.sleep(0))
     scene = await stage()

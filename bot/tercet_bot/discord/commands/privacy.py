@@ -43,6 +43,8 @@ async def privacy(interaction: discord.Interaction) -> None:
 
 
 def _models(admitted: Pass, settings: Settings) -> str:
+    if settings.temporal_address and settings.default_model.api == "embedded" and not settings.model:
+        return "Workers run the jobs, and I was not told their model. My operator can say whether a provider sees them."
     hosts = providers(settings)
     if not hosts:
         return "The model runs on my operator's own machine, so no model provider does."

@@ -40,6 +40,7 @@ class Tree(app_commands.CommandTree):
                 interaction.user,
                 interaction.channel,
                 managing=name in FOR_MANAGERS,
+                approving=chosen and name == "setup",
                 own_data=name == "privacy",
                 counts=chosen,
             )
