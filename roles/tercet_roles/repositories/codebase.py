@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from tercet_roles.brief import Brief
-from tercet_roles.files import LONG_PASTE, is_test_file
+from tercet_roles.files import LONG_PASTE, is_other_test, is_test_file
 from tercet_tools.repositories.patches import saved
+from tercet_tools.repositories.symbols import is_code
 from tercet_tools.uploads.python import runs_as_sent
 
 Changes = Mapping[str, str]  # Each changed or new file, whole.
@@ -51,9 +52,29 @@ class Codebase:
         return [path for path in self.files if is_test_file(path)]
 
     @cached_property
+    def unfound_tests(self) -> list[str]:
+        """pytest does not find these two names by itself."""
+        return [path for path in self.test_files if path.rpartition("/")[2] in ("test.py", "tests.py")]
+
+    @cached_property
+    def passed_over(self) -> list[str]:
+        """Test files with checks that pytest leaves out, unless the repository's configuration names them."""
+        unfound = [] if self.unfound_tests == self.test_files else self.unfound_tests
+
+        def is_passed_over(path: str, text: str) -> bool:
+            if "def test" in text:
+                return path in unfound
+            return (
+                bool(re.search(r"^assert\b", text, re.M) and path in unfound)
+                or "assert" in text.partition("__main__")[2]
+            )
+
+        return [path for path in self.test_files if is_passed_over(path, self.files[path])]
+
+    @cached_property
     def _test_folders(self) -> set[str]:
         """A package's own `testing` or `fixtures` folder is source, unless tests are in it or beside it."""
-        tests = [*self.test_files, *filter(_OTHER_TEST.search, self.files)]
+        tests = [*self.test_files, *filter(_is_other_test, self.files)]
         holding = {path[:at] for path in tests for at, char in enumerate(f"{path}/") if char == "/"}
         beside = {path.rpartition("/")[0] for path in tests} | {""}
         named = {
@@ -63,10 +84,15 @@ class Codebase:
 
     def is_for_tests(self, path: str) -> bool:
         folders = (path[: match.end()] for match in _TEST_FOLDER.finditer(path))
-        return is_test_file(path) or bool(_OTHER_TEST.search(path)) or not self._test_folders.isdisjoint(folders)
+        return is_test_file(path) or _is_other_test(path) or not self._test_folders.isdisjoint(folders)
 
     def sources(self, changes: Changes) -> dict[str, str]:
         return {path: text for path, text in changes.items() if not self.is_for_tests(path)}
+
+    def named_in_tests(self, changes: Changes) -> list[str]:
+        """Changed data that may be what a test expects, or may be the work itself."""
+        data = (path for path in changes if path in self.files and not is_code(path))
+        return [path for path in data if any(path.rpartition("/")[2] in self.files[test] for test in self.test_files)]
 
     def refusal(self, path: str, text: str) -> str | None:
         """Why no draft may give the file this text."""
@@ -99,6 +125,11 @@ class Codebase:
     def digest(self, changes: Changes) -> str:
         """The request's own files never change in a job, so they need not be read for this."""
         return hashlib.sha256(json.dumps([self._steered, dict(changes)], sort_keys=True).encode()).hexdigest()
+
+
+def _is_other_test(path: str) -> bool:
+    """Also in languages that Tercet does not run, as in `cart_test.go`."""
+    return is_other_test(path) or bool(_OTHER_TEST.search(path))
 
 
 def _pytests_part(text: str) -> list[str]:

@@ -1,7 +1,8 @@
 """Compares the tests' outcomes before and after each draft. All of it is a pure function of the pool."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -20,6 +21,7 @@ MAX_DETAIL_CHARS = 200
 _GONE = Outcome(status="raised", problem="it no longer runs")
 _UNREACHED = Outcome(status="withheld", problem="the time ran out before its end")
 _NOT_PYTHON = Outcome(status="withheld", problem="only a repository's Python tests can be run here")
+_PASSED_OVER = Outcome(status="withheld", problem="pytest passes over its checks")
 _PASSED = Outcome(status="returned")
 _ASKS_FOR_TESTS = re.compile(r"(?i)\b(?:add|write|create|more|need)\b[^.\n]{0,30}\btests?\b")
 _VARIES = re.compile(r"0x[0-9a-f]+|/tmp\S*|(?<!\d)\d++\.\d{4,}")
@@ -38,6 +40,7 @@ class Judged:
     mended: list[str] = field(default_factory=list)  # The person's checks that did not pass before, and do now.
     broken: list[str] = field(default_factory=list)
     unrelated: list[str] = field(default_factory=list)  # They failed before too.
+    skipped: list[str] = field(default_factory=list)
     tracebacks: dict[str, str] = field(default_factory=dict)
     is_aimed: bool = False  # One of the mended is known to be what the request is about.
 
@@ -156,6 +159,7 @@ class Dossier:
                 judged.broken += [key] * (key in passed_before)
                 now = now.model_copy(update={"status": "raised"})  # Nothing is gained by not being run.
             elif was_skipped(now):
+                judged.skipped += [key] * (key != WHOLE)
                 continue
             elif now.status != "withheld" and key not in wanted and self._is_as_before(key, now, judged.draft):
                 judged.unrelated.append(key)
@@ -163,10 +167,12 @@ class Dossier:
             _add(judged, key, now)
 
     def _never_run(self, draft: Draft) -> Iterator[tuple[str, None, Outcome]]:
-        """Tests that the first run had no time for, and those in another language that the draft changes."""
+        """Tests that the first run had no time for or did not find, and those in another language that is changed."""
         yield from (
             (path, None, _UNREACHED) for path in sorted({key.partition("::")[0] for key in self.before.unreached})
         )
+        found = {key.partition("::")[0] for key in (*self.before.passed, *self.before.problems, *self.before.unreached)}
+        yield from ((path, None, _PASSED_OVER) for path in self.codebase.passed_over if path not in found)
         if any(map(_is_other_code, draft.files)):
             tests = (path for path in self.codebase.files if _is_other_code(path) and self.codebase.is_for_tests(path))
             yield from ((path, None, _NOT_PYTHON) for path in tests)
@@ -177,21 +183,29 @@ class Dossier:
         after = dict.fromkeys(run.unreached, _UNREACHED) | dict.fromkeys(run.passed, _PASSED) | run.problems
         uncollected = [[key for key in each.problems if "::" not in key] for each in (self.before, run)]
         new = [key for key in after if key not in before and "::" in key]
-        renamed = {key.partition("[")[0] for key in new}  # A parameter's id may hold a time or a random number.
+        renamed = _run_as_often(before, after)  # A parameter's id may hold a time or a random number.
         for key, was in before.items():
             if key in after:
                 yield key, was, after[key]
-            elif holder := self._under(key, uncollected[1]):
+            elif (holder := self._under(key, uncollected[1])) and ("::" in key or not was_skipped(after[holder])):
                 yield key, was, after[holder]
             elif "::" in key and key.partition("[")[0] not in renamed:
                 yield key, was, _GONE
             elif "::" not in key and not any(self._under(each, [key]) for each in new):
-                # A file of bare asserts has passed once it can be imported.
-                yield key, was, _GONE if "def test" in self.codebase.files.get(key, "def test") else _PASSED
+                yield key, was, self._imported(key)
+        for key in uncollected[1]:  # A file of bare asserts has no key for as long as it passes.
+            if key not in before and not any(self._under(each, [key]) for each in before):
+                yield key, None, after[key]
         for key in new:
             holder = self._under(key, uncollected[0])
             is_evidence = holder and not was_skipped(before[holder]) and not was_skipped(after[key])
             yield key, before[holder] if holder and is_evidence else None, after[key]
+
+    def _imported(self, path: str) -> Outcome:
+        """A file of bare asserts has passed once it can be imported."""
+        if path in self.codebase.passed_over:
+            return _PASSED_OVER
+        return _GONE if "def test" in self.codebase.files.get(path, "def test") else _PASSED
 
     @staticmethod
     def _under(key: str, holders: Sequence[str]) -> str | None:
@@ -223,6 +237,12 @@ class Dossier:
             if not self._is_retracted(key):
                 judged.teams.append(_check("team", key, now))
                 judged.tracebacks[key] = now.traceback
+
+
+def _run_as_often(before: Mapping[str, Outcome], after: Mapping[str, Outcome]) -> set[str]:
+    """The test functions that have lost none of their cases."""
+    was, now = (Counter(key.partition("[")[0] for key in run if not was_skipped(run[key])) for run in (before, after))
+    return {function for key in after if now[function := key.partition("[")[0]] >= was[function]}
 
 
 def _is_other_code(path: str) -> bool:

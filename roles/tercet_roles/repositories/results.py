@@ -90,7 +90,7 @@ def _headline(verdict: Verdict, best: Judged, dossier: Dossier) -> str:
     yours = f"your {noun}" if count == 1 else f"your {count:,} {noun}s"
     mended = f"{_some(best.mended)} failed before the change, and now {'pass' if best.mended[1:] else 'passes'}."
     still = f"{passing:,} of your {noun}s {'pass' if passing > 1 else 'passes'}, as before." if passing else ""
-    own = counted(sum(check.passed is True for check in best.teams), "test")
+    own = sum(check.passed is True for check in best.teams)
     if best.draft.flaw:
         return f"The best draft is not usable. {best.draft.flaw}"
     if failures:
@@ -104,8 +104,9 @@ def _headline(verdict: Verdict, best: Judged, dossier: Dossier) -> str:
     if verdict == "passed":
         return f"Passes {f'{passing:,} of ' * (passing < count)}{yours}. {mended}"
     if verdict == "self_tested":
-        without = f", which {'fail' if own[:2] != '1 ' else 'fails'} without the change" * best.changes_code
-        return f"Passes {own} that the team wrote itself{without}. {still}".strip()
+        without = f", which {'fail' if best.teams[1:] else 'fails'} without the change" * best.changes_code
+        share = f"{own} of " * (own < len(best.teams))
+        return f"Passes {share}{counted(len(best.teams), 'test')} that the team wrote itself{without}. {still}".strip()
     why = _why_untested(best).rstrip(".")
     return f"Not fully tested: {why}. {mended}" if best.mended else f"Not tested: {why}. {still}".strip()
 
@@ -132,6 +133,10 @@ def _caveats(best: Judged, dossier: Dossier) -> list[str]:
     if best.unrelated:
         seem = "seem" if best.unrelated[1:] else "seems"
         lines.append(f"Failed before the change too, and {seem} unrelated: {named(best.unrelated, MAX_NAMED)}.")
+    if best.skipped:
+        lines.append(f"Skipped by pytest, and left out: {named(best.skipped, MAX_NAMED)}.")
+    if data := dossier.codebase.named_in_tests(best.draft.files):
+        lines.append(f"The patch changes {named(data, MAX_NAMED)}, which a test names.")
     others = [path for path in best.draft.files if is_code(path) and not path.endswith(".py")]
     if others and best.verdict in ("passed", "self_tested") and not dossier.brief.examples:
         lines.append(f"Only Python tests were run, and they may not reach {named(others, MAX_NAMED)}.")

@@ -19,6 +19,7 @@ _SETS_ASIDE = re.compile(
 _ALL_TESTS = re.compile(
     r"(?i)\b(?:(?:all|every)\b[^.\n]{0,20}\btests?|whole suite)\b[^.\n]{0,20}\b(?:pass|green)|\bfix all\b"
 )
+_CHANGES = re.compile(r"(?i)\b(?:change|add|rename|remove|set)\b")
 _THE_TESTS = re.compile(r"(?i)\b(?:the|my|our|these) (?:unit )?tests (?:\w+ ){0,2}(?:pass|green)")
 _SOME_TESTS = re.compile(
     r"(?i)\b(?:tests?|suite|ci|pytest|build)\b[^.\n]{0,30}\b(?:fail|pass|red\b|green|brok)"
@@ -40,7 +41,7 @@ def targets(said: str, run: SuiteRun, files: Mapping[str, str], *, or_all: bool 
         return failed
     words, names = set(words_of(wanted)), set(re.findall(r"\w+", wanted))
     calling = [key for key in failed if names & _called(run.reached.get(key, ()), files)]
-    takes_all = _SOME_TESTS.search(wanted) or len(words) <= MAX_VAGUE_WORDS
+    takes_all = _SOME_TESTS.search(wanted) or (len(words) <= MAX_VAGUE_WORDS and not _CHANGES.search(wanted))
     # A request may be about two functions, of which one has a test with a longer name.
     found = {*_alike(words, failed), *(key for key in calling if _alike(words, [key]))} or set(calling)
     reach = {key: _sources(run.reached.get(key, ())) for key in failed}

@@ -52,9 +52,7 @@ async def _theirs(sandbox: Sandbox, dossier: Dossier, sources: Changes) -> Suite
     tests = await asyncio.to_thread(lambda: codebase.test_files)
     if not tests and not any(path.endswith(".py") and codebase.is_for_tests(path) for path in codebase.files):
         return SuiteRun()
-    # pytest does not find these two names by itself.
-    unfound = [path for path in tests if path.rpartition("/")[2] in ("test.py", "tests.py")]
-    paths = unfound if unfound == tests else []
+    paths = tests if codebase.unfound_tests == tests else []
     contents = await asyncio.to_thread(codebase.contents, sources)
     if dossier.baseline:
         order = dict.fromkeys(key.partition("::")[0] for key in (*dossier.targets, *dossier.before.passed))

@@ -109,3 +109,27 @@ async def test_a_test_that_hangs_leaves_time_for_the_next(limited):
     source = "def test_hangs():\n    while True: pass\ndef test_next(): assert add(1, 1) == 2"
     outcomes = await run(await limited(timeout_s=5), RIGHT, {"t.py": source})
     assert statuses(outcomes) == {"test_hangs": "limit", "test_next": "returned"}
+
+
+OK = "def test_ok(): assert add(0, 0) == 0\n"
+MAIN = "if __name__ == '__main__':\n    "
+METHOD = "    def test_b(self): assert add(1, 2) == 3\n"
+PASSED_OVER = {
+    "asserts under main": (f"{MAIN}assert add(1, 2) == 3", {"__main__": "withheld"}),
+    "a helper under main": (f"def main(): assert add(1, 2) == 3\n{MAIN}main()", {"__main__": "withheld"}),
+    "tests called under main": (f"{MAIN}test_ok()", {}),
+    "another name": (f"class AddTests:\n{METHOD}", {"AddTests": "withheld"}),
+    "a constructor": (f"class TestAdd:\n    def __init__(self): pass\n{METHOD}", {"TestAdd": "withheld"}),
+    "a base class": (f"class Base:\n{METHOD}class TestAdd(Base): pass", {"TestAdd::test_b": "raised"}),
+    "a fake": ("class Server:\n    def test_connection(self): return True", {}),
+    "a returned comparison": ("def test_b(): return add(1, 2) == 3", {"test_b": "raised"}),
+    "after an exit": (
+        f"def test_b(): __import__('os')._exit(0)\n{MAIN}assert 0",
+        {"test_b": "raised", "__main__": "withheld"},
+    ),
+}
+
+
+@pytest.mark.parametrize(("rest", "wanted"), PASSED_OVER.values(), ids=PASSED_OVER)
+async def test_a_check_that_pytest_passes_over_is_never_taken_for_passed(sandbox, rest, wanted):
+    assert statuses(await run(sandbox, WRONG, {"t.py": OK + rest})) == {"test_ok": "returned"} | wanted

@@ -16,6 +16,7 @@ from _pytest.assertion.rewrite import rewrite_asserts
 from . import draft, failures, guard
 from .items import RunsCoroutines, shortened
 from .rules import Outcome, Rules, Send
+from .uncollected import uncollected
 
 _UNUSED_PLUGINS = ("cacheprovider", "stepwise", "faulthandler", "junitxml", "pastebin", "doctest")
 _OPTIONS = [
@@ -30,16 +31,16 @@ _PASSED: Outcome = {"status": "returned"}
 def run_file(rules: Rules, modules: list[str], path: str, skip: int, send: Send) -> None:
     """Sends the ids of the tests and then an outcome for each after the first `skip`; or one outcome for the file."""
     try:
-        module = _import(draft.ROOT / path, modules)
+        source = (draft.ROOT / path).read_bytes()
+        module = _import(draft.ROOT / path, source, modules)
     except BaseException as error:
         send(_failed(error, rules, path, script=True))
     else:
-        pytest.main([*_OPTIONS, f"--rootdir={draft.ROOT}"], [_Plugin(rules, module, path, skip, send)])
+        pytest.main([*_OPTIONS, f"--rootdir={draft.ROOT}"], [_Plugin(rules, module, source, path, skip, send)])
 
 
-def _import(file: Path, modules: list[str]) -> ModuleType:
+def _import(file: Path, source: bytes, modules: list[str]) -> ModuleType:
     names = draft.load(modules)
-    source = file.read_bytes()
     tree = ast.parse(source, str(file))
     # In a file of bare asserts, those under `if __name__ == "__main__"` count too.
     name = draft.module_name(file) if _may_hold_tests(tree) else "__main__"
@@ -82,8 +83,10 @@ class _Loaded(pytest.Module):
 
 
 class _Plugin(RunsCoroutines):
-    def __init__(self, rules: Rules, module: ModuleType, path: str, skip: int, send: Send) -> None:
+    def __init__(self, rules: Rules, module: ModuleType, source: bytes, path: str, skip: int, send: Send) -> None:
         self.rules, self.module, self.path, self.skip, self.send = rules, module, path, skip, send
+        self.tree = ast.parse(source)
+        self.passed_over: list[str] = []
         self.outcome = _PASSED
 
     def pytest_collection(self, session: pytest.Session) -> bool:
@@ -92,16 +95,34 @@ class _Plugin(RunsCoroutines):
         items = list(session.genitems(node))
         if self.outcome is not _PASSED or not items:
             self.send(self._without_tests() if self.outcome is _PASSED else self.outcome)
-        self.send({"tests": [self._key(item, index) for index, item in enumerate(items)]})
+        classes = {base.__name__ for item in items for base in getattr(getattr(item, "cls", None), "__mro__", ())}
+        others = dict(uncollected(self.tree, classes)) if _may_hold_tests(self.tree) else {}
+        names = [*(item.nodeid.partition("::")[2] for item in items), *others]
+        self.send({"tests": [shortened(f"{self.path}::{name}", index) for index, name in enumerate(names)]})
         session.items = items[self.skip :]
+        self.passed_over = list(others.values())[max(self.skip - len(items), 0) :]
         return True
+
+    def pytest_sessionfinish(self) -> None:
+        for reason in self.passed_over:
+            self.send(_withheld(reason))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> None:
+        """pytest would pass a test that ends in `return got == wanted`, whatever that gives."""
+        super().pytest_pyfunc_call(pyfuncitem)
+        test = pyfuncitem.obj
+
+        def judged(**fixtures: object) -> object:
+            if (returned := test(**fixtures)) is False:
+                raise AssertionError("the test returned False")
+            return returned
+
+        pyfuncitem.obj = judged
 
     def _without_tests(self) -> Outcome:
         checks = vars(self.module)["__builtins__"][guard.NAME].asserts
         return _PASSED if checks else _withheld("has no tests to run")
-
-    def _key(self, item: pytest.Item, index: int) -> str:
-        return shortened(f"{self.path}::{item.nodeid.partition('::')[2]}", index)
 
     def pytest_exception_interact(self, node: object, call: pytest.CallInfo[Any]) -> None:
         if isinstance(node, pytest.Collector) and call.excinfo:
