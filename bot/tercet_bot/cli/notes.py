@@ -32,9 +32,10 @@ class Notes:
         self._server = str(server) if server else TERMINAL.server
 
     def add(self, text: str) -> None:
-        note, place = Note(text=_masked(decode(os.fsencode(text))), author="operator"), Place(server=self._server)
+        note = Note(text=_masked(decode(os.fsencode(text))), author="operator")
 
         async def keep(memory: Memory) -> None:
+            place = await self._everywhere(memory)
             for old in await remember(memory, place, note, any_author=True):
                 say(f"This replaces {old.id}: {' '.join(old.text.split())}", err=True)
             say((await kept_as(memory, place, note) or note).id)
@@ -43,11 +44,10 @@ class Notes:
 
     def search(self, text: str, limit: int, *, as_json: bool) -> None:
         async def find(memory: Memory) -> list[Found]:
-            # The operator can list every note, so the search covers every audience.
-            audiences = {audience for note in await memory.notes(self._server) for audience in note.audiences}
-            if audiences:
+            place = await self._everywhere(memory)
+            if place.wider:
                 await memory.warm()
-            return await memory.search(Place(server=self._server, wider=tuple(audiences)), text, limit=limit)
+            return await memory.search(place, text, limit=limit)
 
         found = self._run(find)
         if as_json:
@@ -78,6 +78,11 @@ class Notes:
 
     def reindex(self) -> None:
         say(f"Indexed {counted(self._run(lambda memory: memory.reindex(self._server)), 'note')}.", err=True)
+
+    async def _everywhere(self, memory: Memory) -> Place:
+        """The operator can list every note, and so stands in every audience."""
+        audiences = {audience for note in await memory.notes(self._server) for audience in note.audiences}
+        return Place(server=self._server, wider=tuple(audiences))
 
     def _run(self, work: Callable[[Memory], Awaitable[T]]) -> T:
         async def run() -> T:

@@ -14,7 +14,7 @@ from tercet_bot.discord.places import audience_of, names_of, origin_of, place_of
 from tercet_bot.jobs import audit
 from tercet_bot.jobs.members import are_remembered, member_name
 from tercet_bot.jobs.scheduler import MAX_OPEN
-from tercet_roles.notes.recalling import MAX_PREFERENCES, MAX_RULES
+from tercet_roles.notes.recalling import MAX_PINNED
 from tercet_roles.wording import one_line
 from tercet_tools.errors import InputError
 from tercet_tools.keys import Masker
@@ -25,7 +25,7 @@ from tercet_tools.place import WHOLE_SERVER
 Taught = Literal["fact", "preference", "rule"]
 
 # Rules and preferences go into every prompt, so they are few and short.
-MAX_NOTES = {"fact": 200, "preference": MAX_PREFERENCES, "rule": MAX_RULES}  # For each member; rules for all together.
+MAX_NOTES = {"fact": 200, "preference": MAX_PINNED, "rule": MAX_PINNED}  # For each member; rules for all together.
 MAX_CHARS = {"fact": 4000, "preference": 300, "rule": 300}
 MAX_SHOWN_CHARS = 150
 
@@ -80,7 +80,7 @@ async def teach(
         member=member if kind == "preference" else "",
         audience=reach_of(admitted, everywhere=everywhere),
         source=source or admitted.channel.jump_url,
-        messages=(*_bound_to(admitted, message, everywhere=everywhere), *([member_name(quoting)] if quoting else ())),
+        messages=(*bound_to(admitted, message, everywhere=everywhere), *([member_name(quoting)] if quoting else ())),
     )
     replaced = await remember(memory, place, note, any_author=admitted.is_manager)
     kept = await kept_as(memory, place, note) or note
@@ -100,7 +100,7 @@ async def record_forgetting(front: Front, admitted: Pass, note: Note) -> None:
         await audit.record(front.app.database, admitted.server, str(admitted.member.id), "deletion", text)
 
 
-def _bound_to(admitted: Pass, message: int | None, *, everywhere: bool) -> set[str]:
+def bound_to(admitted: Pass, message: int | None, *, everywhere: bool) -> set[str]:
     return {*(() if everywhere else names_of(admitted.channel)), *([origin_of(message)] if message else ())}
 
 

@@ -76,7 +76,7 @@ async def reflect(turn: Turn) -> None:
     async def gather() -> list[Note]:
         place = turn.job.request.place
         notes = await turn.job.tools.memory.readable(place, kinds=("episode", "lesson"), limit=MAX_NOTES_TO_REFLECT)
-        return notes[::-1]
+        return [note for note in reversed(notes) if not note.member]  # An insight is for every member.
 
     notes = await turn.job.journal.step("notes", list[Note], gather)
     await turn.publish(turn.artifact("reflection"))

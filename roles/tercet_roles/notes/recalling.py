@@ -14,8 +14,8 @@ from tercet_tools.models.tokens import estimate_tokens
 
 log = logging.getLogger(__name__)
 
-MAX_RULES = 10
-MAX_PREFERENCES = 10
+MAX_PINNED = 10  # Rules, and a member's preferences, that can be read where one more is added.
+MAX_PINNED_IN_JOB = 3 * MAX_PINNED  # A private channel also gets those that were added later, in wider ones.
 MAX_RELATED = {
     "fact": 4,
     "document": 4,
@@ -42,8 +42,8 @@ _HEADINGS = {
 async def recall(memory: Memory, request: Request) -> list[Note]:
     """The rules and the requester's preferences, whatever is asked; then what is related, best first."""
     place = request.place
-    notes = await memory.readable(place, kinds=["rule"], limit=MAX_RULES)
-    preferences = await memory.readable(place, kinds=["preference"], author=request.author, limit=MAX_PREFERENCES)
+    notes = await memory.readable(place, kinds=["rule"], limit=MAX_PINNED_IN_JOB)
+    preferences = await memory.readable(place, kinds=["preference"], author=request.author, limit=MAX_PINNED_IN_JOB)
     notes += [note for note in preferences if note.member in ("", request.author)]
     own = request.earlier.jobs if request.earlier else ()  # A follow-up has the thread itself.
     limits = {kind: limit + len(own[-limit:]) for kind, limit in MAX_RELATED.items()}

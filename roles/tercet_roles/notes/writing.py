@@ -42,6 +42,7 @@ def notes_of(ended: Ended, shown: Collection[str]) -> list[Note]:
     shared: dict[str, Any] = {
         "author": request.author,
         "audience": request.place.audience,
+        "member": request.author if any(note.member for note in result.recalled) else "",
         "source": request.link or ended.job,
         "messages": tuple(sorted(ended.sources.messages)),
         "inherited": tuple(sorted(ended.sources.audiences)),
@@ -76,13 +77,12 @@ def rated(episode: Note, up: int, down: int) -> Note:
 
 def _episode(asked: Note, result: Result) -> Note:
     if result.verdict == "answered":
-        personal = any(note.member for note in result.recalled)
-        text = f"{asked.text}\nAnswered: {_brief(result.text)}"
-        return asked.model_copy(update={"text": text, "member": asked.author if personal else ""})
+        return asked.model_copy(update={"text": f"{asked.text}\nAnswered: {_brief(result.text)}"})
     # It holds none of a model's words but the files' names, so it outlives what was recalled.
     delivered = f"Delivered: {_brief(', '.join(result.files)) or 'nothing'} ({result.verdict.replace('_', '-')})"
     inherited = {*asked.inherited, *(audience for note in result.recalled for audience in note.audiences)}
-    return asked.model_copy(update={"text": f"{asked.text}\n{delivered}", "parents": (), "inherited": tuple(inherited)})
+    text = f"{asked.text}\n{delivered}"
+    return asked.model_copy(update={"text": text, "parents": (), "member": "", "inherited": tuple(inherited)})
 
 
 def _lesson(ended: Ended) -> str:

@@ -50,3 +50,11 @@ async def test_a_bad_line_is_named_and_nothing_is_imported():
 async def test_an_argument_that_is_not_utf_8_is_read():
     await memory("add", "caf\udce9 orders")
     assert "café orders" in await memory("list")
+
+
+async def test_the_operator_replaces_a_fact_of_any_audience(tmp_path):
+    (file := tmp_path / "notes.jsonl").write_text('{"text": "We use Python 3.11", "audience": "5", "author": "9"}')
+    await memory("import", "--server", "7", str(file))
+    await memory("add", "--server", "7", "We use Python 3.12")
+    exported = (await memory("export", "--server", "7")).splitlines()
+    assert [json.loads(line)["text"] for line in exported] == ["We use Python 3.12"]

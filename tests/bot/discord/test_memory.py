@@ -201,3 +201,11 @@ async def test_a_transcript_names_a_note_without_its_text(scene, model):
     await scene.ended(thread)
     [text] = (await (await scene.bob.press(thread.find(button="Transcript"), "Transcript")).answer()).files.values()
     assert (note.encode() in text, b"canary42" in text) == (True, False)
+
+
+async def test_a_document_goes_with_the_thread_where_it_was_added(scene):
+    thread = await scene.bob.start_thread(scene.general, "talk", on=await scene.bob.send(scene.general, "Talk"))
+    await memory(scene, "document", scene.manager, channel=thread, file=("gizmo.md", CANARY.encode()))
+    assert "gizmo.md" in await memory(scene, "list")
+    thread.delete()
+    assert "canary42" not in await answer(scene)

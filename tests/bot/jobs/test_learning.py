@@ -301,3 +301,25 @@ async def test_a_small_models_objection_to_a_skill_must_name_what_is_asked(envir
         await solved(app, TWO, effort="quick")
         model.when("critic", critic(lacks))
         assert bool((await solve(app, f"{OTHER_TWO}, without accents", effort="quick")).reused) is reused
+
+
+async def test_what_was_made_under_a_preference_stays_with_its_member(app, model):
+    await teach(app, "canary1 in a comment", kind="preference", author="ann", member="ann")
+    model.when("programmer", lambda request: fenced("# canary1\n" * ("canary1" in request.user) + SLUG))
+    assert "canary1" in (await solve(app, TWO, effort="quick", author="ann")).files["slug.py"]
+    assert "canary1" not in (await solve(app, OTHER_TWO, effort="quick", author="bob")).files["slug.py"]
+
+
+async def test_a_reflection_reads_no_members_own_notes(app, model):
+    for number in range(6):
+        await teach(app, f"Asked: canary{number}", kind="episode", member="ann" * (number == 0))
+    model.when("scribe", "Nothing.")
+    await solve(app, "Reflect", team="reflect")
+    assert set(re.findall(CANARY, prompts(model, "scribe")[0])) == {f"canary{number}" for number in range(1, 6)}
+
+
+async def test_an_older_rule_is_not_crowded_out_by_ten_from_a_wider_channel(app, model):
+    for number in range(11):
+        await teach(app, f"canary{number}", kind="rule")
+    result = await solve(app, TWO, effort="quick")
+    assert len(result.recalled) == 11

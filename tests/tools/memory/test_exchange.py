@@ -39,6 +39,7 @@ def test_a_date_or_a_time_is_read_as_utc(written, hour):
         ('["text"]', "not a JSON object"),
         ('{"id": 2}', "`text`"),
         ('{"text": 5}', "`text`"),
+        ('{"text": "a", "audiance": "7"}', "Write `audience`"),
         ('{"text": " "}', "no text"),
         ('{"text": "a", "id": ""}', "id is empty"),
         ('{"text": "a", "id": "x\\ny"}', "one line"),

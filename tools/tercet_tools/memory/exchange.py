@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from datetime import datetime
+from difflib import get_close_matches
 
 from pydantic import ValidationError
 
@@ -10,6 +11,7 @@ from tercet_tools.errors import InputError
 from tercet_tools.memory.notes import LINKS, Note, check_note
 
 EXAMPLE = '{"text": "We indent with tabs"}'
+MIN_LIKENESS = 0.8
 
 
 def write_notes(notes: Iterable[Note]) -> str:
@@ -35,6 +37,10 @@ def read_notes(text: str) -> list[Note]:
 
 def _read_note(line: str) -> Note:
     fields = _read_fields(line)
+    for name in fields.keys() - Note.model_fields.keys():
+        # Other fields are ignored, but without one of these a private note would reach everyone.
+        if meant := get_close_matches(name.lower(), ("audience", "member"), 1, MIN_LIKENESS):
+            raise InputError(f"There is no field {name!r}. Write `{meant[0]}`, or leave it out.")
     for name in ("id", "author", "audience", "source", "member"):
         if type(fields.get(name)) in (int, float):
             fields[name] = str(fields[name])

@@ -32,7 +32,7 @@ class Note(Value):
     parents: tuple[str, ...] = ()  # The ids of the notes that it was derived from.
     messages: tuple[str, ...] = ()  # The ids of the platform's messages that it came from.
     inherited: tuple[str, ...] = ()  # The audiences of its ancestors. Memory fills this in.
-    member: str = ""  # On a preference: the only member whose jobs it applies to.
+    member: str = ""  # On a preference, and what was made under one: the only member whose jobs get it.
     importance: float = Field(default=USUAL_IMPORTANCE, ge=0, le=1)
     title: str = ""  # A document's name and part, for citations.
     data: str = ""  # JSON that is kept but not searched, such as a skill's files and checks.

@@ -84,6 +84,7 @@ async def document(interaction: discord.Interaction, file: discord.Attachment, e
                 author=str(admitted.member.id),
                 audience=teaching.reach_of(admitted, everywhere=everywhere),
                 source=admitted.channel.jump_url,
+                messages=sorted(teaching.bound_to(admitted, None, everywhere=everywhere)),
             )
             lines.append(f"Added {plain(name)} in {counted(parts, 'part')}. `/memory forget {note}` removes it.")
             added = f"added the document `{note}`"
