@@ -28,7 +28,9 @@ async def keep(app: App, ended: Ended) -> None:
     try:
         shown = await list_copies(app.database, ended.job, server, {note.id for note in ended.result.recalled})
         if await are_remembered(app.servers, members_in(ended.request, ended.sources)):
-            await app.tools.memory.add(server, await asyncio.to_thread(notes_of, ended, shown))
+            earlier = [await app.tools.memory.get(server, note) for note in ended.sources.notes]
+            personal = any(note and note.member for note in (*ended.result.recalled, *earlier))
+            await app.tools.memory.add(server, await asyncio.to_thread(notes_of, ended, shown, personal=personal))
         if ended.request.earlier and ended.result.verdict == "failed":
             await _forget_skill(app, await app.jobs.get(ended.request.earlier.jobs[0]))
     except Exception as error:
@@ -48,7 +50,9 @@ async def rate(app: App, job: JobRecord, member: str, *, good: bool) -> None:
 
 def notes_left_by(job: JobRecord) -> set[str]:
     """The ids that its episode, lesson, calls and skill have, if it left them."""
-    return {job.id, f"{job.id}.lesson", f"{job.id}.call", skill_id(job.id, job.request)}
+    left = {job.id, f"{job.id}.lesson", f"{job.id}.call"}
+    is_an_earlier_jobs = job.request.earlier and job.result and job.result.verdict != "passed"
+    return left if is_an_earlier_jobs else {*left, skill_id(job.id, job.request)}
 
 
 async def reflect_if_due(app: App, job: JobRecord) -> None:

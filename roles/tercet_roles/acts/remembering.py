@@ -25,6 +25,7 @@ THREAD_SHARE = 4  # Earlier messages are summarised once they take this fraction
 MAX_UNSUMMARISED_MESSAGES = 12
 MAX_SUMMARY_TOKENS = 400
 MIN_NOTES_TO_REFLECT = 4
+MAX_NOTES_TO_SIFT = 200
 MAX_NOTES_TO_REFLECT = 20
 MAX_INSIGHTS = 3
 MIN_SOURCES = 2
@@ -75,8 +76,9 @@ async def reflect(turn: Turn) -> None:
 
     async def gather() -> list[Note]:
         place = turn.job.request.place
-        notes = await turn.job.tools.memory.readable(place, kinds=("episode", "lesson"), limit=MAX_NOTES_TO_REFLECT)
-        return [note for note in reversed(notes) if not note.member]  # An insight is for every member.
+        notes = await turn.job.tools.memory.readable(place, kinds=("episode", "lesson"), limit=MAX_NOTES_TO_SIFT)
+        shared = [note for note in notes if not note.member]  # An insight is for every member.
+        return shared[:MAX_NOTES_TO_REFLECT][::-1]
 
     notes = await turn.job.journal.step("notes", list[Note], gather)
     await turn.publish(turn.artifact("reflection"))

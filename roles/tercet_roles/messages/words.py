@@ -20,6 +20,7 @@ from tercet_tools.languages.catalog import PYTHON, Language
 # In a whole project, a docstring's example is no statement about what is being asked.
 MAX_FILES_READ_FOR_EXAMPLES = 3
 
+_TESTS = re.compile(r"(?i)assert|expect|require|import|throw|error|test|check|==")  # People also call source `test.js`.
 _QUERY = re.compile(r"\b(?:select|update|delete)\b", re.IGNORECASE)
 
 
@@ -44,20 +45,20 @@ def _read(text: str, files: Mapping[str, str], language: Language, tables: str) 
     text = "\n\n".join(filter(None, (files.get(LONG_PASTE), text)))
     reading = read_examples(text, language=language, tables=tables)
     examples, unread = reading.examples, reading.unread
-    unread_files = [name for name in files if language.grammar and is_other_test(name)]
+    unread_files = {name for name in files if language.grammar and is_other_test(name) and _TESTS.search(files[name])}
     if len(files) <= MAX_FILES_READ_FOR_EXAMPLES:
         for name, content in files.items():
-            if name in unread_files:
+            if language.grammar and is_other_test(name):
                 tests = _read_file(content, language)
                 examples, unread = merge(tests.examples, examples), (*tests.unread, *unread)
                 if tests.examples or tests.unread:
-                    unread_files.remove(name)
+                    unread_files.discard(name)
             elif (name.endswith(".py") or (language.grammar and language.owns(name))) and not is_test_file(name):
                 stated = examples_in(content, PYTHON if name.endswith(".py") else language)
                 examples = merge(stated, examples)
     if unread_files:
-        more = f" and {counted(len(unread_files) - 1, 'other test file')}" if unread_files[1:] else ""
-        unread = (*unread, f"{CHECKS_IN} {unread_files[0]}{more}")
+        more = f" and {counted(len(unread_files) - 1, 'other test file')}" if len(unread_files) > 1 else ""
+        unread = (*unread, f"{CHECKS_IN} {min(unread_files)}{more}")
     pasted = _pasted(text, language)
     return Words(
         language=language.name,

@@ -32,8 +32,8 @@ class Ended:
     sources: Sources
 
 
-def notes_of(ended: Ended, shown: Collection[str]) -> list[Note]:
-    """`shown` holds the ids of the notes that reached a prompt."""
+def notes_of(ended: Ended, shown: Collection[str], *, personal: bool) -> list[Note]:
+    """`shown` holds the ids of the notes that reached a prompt. `personal`: a member's own note shaped the work."""
     request, result = ended.request, ended.result
     if result.verdict in ("stopped", "error"):
         return []
@@ -42,7 +42,7 @@ def notes_of(ended: Ended, shown: Collection[str]) -> list[Note]:
     shared: dict[str, Any] = {
         "author": request.author,
         "audience": request.place.audience,
-        "member": request.author if any(note.member for note in result.recalled) else "",
+        "member": request.author if personal else "",
         "source": request.link or ended.job,
         "messages": tuple(sorted(ended.sources.messages)),
         "inherited": tuple(sorted(ended.sources.audiences)),

@@ -26,6 +26,7 @@ _SHARED = re.compile(r"(?:^|/)(?:pyproject\.toml|setup\.cfg|tox\.ini)$")
 _PYTESTS_PART = re.compile(r"^[ \t]*\[[^\n]*pytest.*?(?=^\[|\Z)|^[^\n]*pytest[^\n]*", re.M | re.S)
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|testing|__tests__|spec|fixtures|test_?data|__snapshots__)(?=/)")
 _OTHER_TEST = re.compile(r"[._](?:test|spec)\.\w+$")
+_SCRIPTS_ASSERT = re.compile(r"^(?: {0,4}|\t)assert\b", re.M)  # Deeper ones may be in a library's own `test.py`.
 _RUN_BY = {*sys.stdlib_module_names, "pytest", "_pytest", "pluggy", "iniconfig", "_tercet"}
 
 
@@ -63,11 +64,8 @@ class Codebase:
 
         def is_passed_over(path: str, text: str) -> bool:
             if "def test" in text:
-                return path in unfound
-            return (
-                bool(re.search(r"^assert\b", text, re.M) and path in unfound)
-                or "assert" in text.partition("__main__")[2]
-            )
+                return path in unfound and "assert" in text
+            return ("__main__" in text and "assert" in text) or (path in unfound and bool(_SCRIPTS_ASSERT.search(text)))
 
         return [path for path in self.test_files if is_passed_over(path, self.files[path])]
 

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tercet_bot.jobs.deleting import delete_jobs
 from tercet_bot.jobs.keeping import JOBS_FOR_REFLECTION, rate
 from tercet_bot.jobs.scheduler import Scheduler
 from tercet_roles.request import Steer
@@ -306,16 +307,18 @@ async def test_a_small_models_objection_to_a_skill_must_name_what_is_asked(envir
 async def test_what_was_made_under_a_preference_stays_with_its_member(app, model):
     await teach(app, "canary1 in a comment", kind="preference", author="ann", member="ann")
     model.when("programmer", lambda request: fenced("# canary1\n" * ("canary1" in request.user) + SLUG))
-    assert "canary1" in (await solve(app, TWO, effort="quick", author="ann")).files["slug.py"]
+    first = await solved(app, TWO, effort="quick", author="ann")
+    follow_up = await solve(app, "also slug('Z z') == 'z-z'", after=first, effort="quick", author="cy")
+    assert "canary1" in follow_up.files["slug.py"]
     assert "canary1" not in (await solve(app, OTHER_TWO, effort="quick", author="bob")).files["slug.py"]
 
 
 async def test_a_reflection_reads_no_members_own_notes(app, model):
-    for number in range(6):
-        await teach(app, f"Asked: canary{number}", kind="episode", member="ann" * (number == 0))
+    for number in range(30):
+        await teach(app, f"Asked: canary{number}", kind="episode", member="ann" * (number > 5))
     model.when("scribe", "Nothing.")
     await solve(app, "Reflect", team="reflect")
-    assert set(re.findall(CANARY, prompts(model, "scribe")[0])) == {f"canary{number}" for number in range(1, 6)}
+    assert set(re.findall(CANARY, prompts(model, "scribe")[0])) == {f"canary{number}" for number in range(6)}
 
 
 async def test_an_older_rule_is_not_crowded_out_by_ten_from_a_wider_channel(app, model):
@@ -323,3 +326,10 @@ async def test_an_older_rule_is_not_crowded_out_by_ten_from_a_wider_channel(app,
         await teach(app, f"canary{number}", kind="rule")
     result = await solve(app, TWO, effort="quick")
     assert len(result.recalled) == 11
+
+
+async def test_deleting_a_follow_up_that_left_no_skill_keeps_the_earlier_one(app, model):
+    first = await solved(app, TWO, effort="quick")
+    model.when("planner", "ANSWER: Yes.")
+    await delete_jobs(app, [await app.jobs.get(await solved(app, "is it fast?", after=first))])
+    assert [note.id for note in await kept(app, "skill")] == [f"{first}.skill"]

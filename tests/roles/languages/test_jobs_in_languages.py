@@ -243,3 +243,10 @@ async def test_a_test_file_that_was_not_read_is_listed_and_blocks_passed(app, te
     result = await solve(app, "Write add(a, b) in Lua. add(1, 2) == 3", files=files, effort="quick")
     assert outcomes(result) == {"add(1, 2) == 3": True, "the checks in add_spec.lua": None}
     assert result.verdict != "passed"
+
+
+async def test_source_that_is_called_test_js_is_no_unread_check(app, team_model):
+    team_model.when("programmer", block("javascript", "function add(a, b) { return a + b; }"))
+    files = {"test.js": "function add(a, b) { return a - b; }\n"}
+    result = await solve(app, "Fix add in JavaScript. add(1, 2) === 3", files=files, effort="quick")
+    assert outcomes(result) == {"add(1, 2) === 3": True}

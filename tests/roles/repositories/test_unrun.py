@@ -21,6 +21,8 @@ async def fix(app, files, text="Fix add. Make all tests pass"):
     [
         ("tests.py", f"def test_neg():\n    {NEG}", None, "untested"),
         ("test.py", NEG, None, "untested"),
+        ("tests.py", f"for _ in (1, 2):\n    {NEG}", None, "untested"),
+        ("test_neg.py", f"def main():\n    {NEG}if __name__ == '__main__':\n    main()", None, "untested"),
         ("test_neg.py", f"if __name__ == '__main__':\n    {NEG}", None, "untested"),
         ("test_neg.py", f"assert add(1, 1) == 2\nif __name__ == '__main__':\n    {NEG}", None, "untested"),
         ("test_neg.py", NEG, False, "failed"),
@@ -30,6 +32,11 @@ async def test_a_file_with_no_test_id_is_not_forgotten(app, team_model, name, ch
     team_model.when("programmer", FIX)
     result = await fix(app, {name: f"from calc import add, neg\n{checks}"})
     assert (result.verdict, outcomes(result)) == (verdict, {"test_calc.py::test_add": True, name: outcome})
+
+
+async def test_source_that_is_called_tests_py_blocks_nothing(app, team_model):
+    team_model.when("programmer", FIX)
+    assert (await fix(app, {"pkg/tests.py": "def test_odd(value):\n    return value % 2 == 1\n"})).verdict == "passed"
 
 
 async def test_a_lone_file_of_bare_asserts_can_be_mended(app, team_model):

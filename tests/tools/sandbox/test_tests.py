@@ -117,6 +117,8 @@ METHOD = "    def test_b(self): assert add(1, 2) == 3\n"
 PASSED_OVER = {
     "asserts under main": (f"{MAIN}assert add(1, 2) == 3", {"__main__": "withheld"}),
     "a helper under main": (f"def main(): assert add(1, 2) == 3\n{MAIN}main()", {"__main__": "withheld"}),
+    "a helper's helper": (f"def a(): assert 0\nasync def b(): a()\n{MAIN}print(b)", {"__main__": "withheld"}),
+    "the runner under main": (f"{MAIN}assert pytest.main([__file__]) == 0", {}),
     "tests called under main": (f"{MAIN}test_ok()", {}),
     "another name": (f"class AddTests:\n{METHOD}", {"AddTests": "withheld"}),
     "a constructor": (f"class TestAdd:\n    def __init__(self): pass\n{METHOD}", {"TestAdd": "withheld"}),
@@ -133,3 +135,8 @@ PASSED_OVER = {
 @pytest.mark.parametrize(("rest", "wanted"), PASSED_OVER.values(), ids=PASSED_OVER)
 async def test_a_check_that_pytest_passes_over_is_never_taken_for_passed(sandbox, rest, wanted):
     assert statuses(await run(sandbox, WRONG, {"t.py": OK + rest})) == {"test_ok": "returned"} | wanted
+
+
+async def test_a_bare_assert_does_not_pass_for_a_class_that_was_not_collected(sandbox):
+    outcomes = await run(sandbox, WRONG, {"t.py": f"assert add(0, 0) == 0\nclass AddTests:\n{METHOD}"})
+    assert statuses(outcomes) == {"AddTests": "withheld"}

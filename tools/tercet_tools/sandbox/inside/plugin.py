@@ -93,10 +93,10 @@ class _Plugin(RunsCoroutines):
         node = _Loaded.from_parent(session, path=draft.ROOT / self.path)
         node.loaded = self.module
         items = list(session.genitems(node))
-        if self.outcome is not _PASSED or not items:
-            self.send(self._without_tests() if self.outcome is _PASSED else self.outcome)
         classes = {base.__name__ for item in items for base in getattr(getattr(item, "cls", None), "__mro__", ())}
         others = dict(uncollected(self.tree, classes)) if _may_hold_tests(self.tree) else {}
+        if self.outcome is not _PASSED or not (items or others):
+            self.send(self._without_tests() if self.outcome is _PASSED else self.outcome)
         names = [*(item.nodeid.partition("::")[2] for item in items), *others]
         self.send({"tests": [shortened(f"{self.path}::{name}", index) for index, name in enumerate(names)]})
         session.items = items[self.skip :]
