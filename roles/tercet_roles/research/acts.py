@@ -8,7 +8,7 @@ from tercet_roles.acts.replies import whole_lines
 from tercet_roles.events import Published
 from tercet_roles.handoffs.research import Inquiry
 from tercet_roles.prompts import Section, task
-from tercet_roles.research.citing import SOURCES, UNBACKED, Citing, as_text, has_citations, listed
+from tercet_roles.research.citing import MAX_ANSWER_CHARS, SOURCES, UNBACKED, Citing, as_text, has_citations, listed
 from tercet_roles.research.gathering import QUOTED_KINDS, gather
 from tercet_roles.research.prompting import MAX_QUERY_CHARS, all_asked, as_section, ask, question_of
 from tercet_roles.research.reasoning import Step, reason, skim
@@ -118,6 +118,7 @@ async def cite(turn: Turn) -> None:
         f"{UNBACKED} No quotation backs this sentence, or a figure or link in it.": check.unbacked,
         f"Dropped {counted(inquiry.dropped, 'quotation')} that the sources do not hold.": inquiry.dropped,
         "The model ran out of room before it finished its answer.": reply.cut_off,
+        f"The answer is cut at {MAX_ANSWER_CHARS:,} characters.": len(written) > MAX_ANSWER_CHARS,
     }
     for sentence in filter(notices.get, notices):
         await turn.notice(sentence)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import combinations
 
 from tercet_roles.handoffs.research import Quotation
@@ -20,10 +21,16 @@ MIN_MATCH = 2 / 3  # Of a sentence's terms, for code to give it a citation.
 _CODE = r"`[^`\n]+`"
 _NUMBERS = r"\[\d{1,3}(?: ?[,;–-] ?\d{1,3}){0,9}\]"
 _CITATION = re.compile(rf"{_CODE}|(?P<cited> ?{_NUMBERS})")
-_QUOTED = re.compile(rf'{_CODE}|(?P<quoted>"[^"\n]+"|“[^“”\n]+”|„[^„“”\n]+[“”]|«[^«»\n]+»|「[^「」\n]+」)')
-_END = re.compile(rf"{FULL_STOP}[\"”»*_)]{{0,3}}(?: ?{_NUMBERS})*+ ++(?![a-z])|[。！？]」?(?: ?{_NUMBERS})*+")
+_SINGLE = r"(?<!\w)['‘](?=[^\W\d])(?:[^'‘’\n]|(?<=\w)['’](?=\w))++['’]"  # An apostrophe neither opens nor closes.
+_QUOTED = re.compile(rf'{_CODE}|(?P<quoted>"[^"\n]+"|“[^“”\n]+”|„[^„“”\n]+[“”]|«[^«»\n]+»|「[^「」\n]+」|{_SINGLE})')
+_UNPAIRED = re.compile(r'(?<!\d)"|[“”„«»「」]')
+_END = re.compile(rf"{FULL_STOP}[\"”»'’*_)]{{0,3}}(?: ?{_NUMBERS})*+ ++(?![a-z])|[。！？]」?(?: ?{_NUMBERS})*+")
 _LINE = re.compile(r"(\s*(?:[-*+] |\d+[.)] |> ?)*)(.*?)((?: ?\|)?)")
-_OWN_LIST = re.compile(r"^[#*_ ]*(?:sources?|references|citations|quotations)[*_ ]*(?::|$)", re.I | re.MULTILINE)
+_OWN_LIST = re.compile(  # The label, its paragraph, and any more that are items of a list.
+    r"^[#*_ ]*(?:sources?|references|citations|quotations|bibliography|works cited)[*_ ]*(?::|$)[*_]*+\s*+(?:.++\n?)*+"
+    r"(?:\s++(?=[-*+] |[>\[]|\d+[.)] |http)(?:.++\n?)*+)*+",
+    re.I | re.MULTILINE,
+)
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*.]+\*\*:?")
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 _NAME = re.compile(r"(?<=\s)[A-Z]\w+")
@@ -54,7 +61,7 @@ class Citing:
         parts = _LINE.fullmatch(line)
         margin, text, edge = parts.groups() if parts else ("", line, "")
         is_lead_in = text.rstrip("*").endswith(":") and len(text.split()) <= MAX_LEAD_IN_WORDS
-        if ">" in margin and not _QUOTED.search(text) and text:
+        if ">" in margin and not _QUOTED.match(text) and text:
             bare = without_citations(text).strip()
             text = f"“{bare}”{''.join(f'[{number}]' for number in _numbers_in(text))}"
         elif (not terms(text) and not _FIGURE.search(text)) or (
@@ -89,12 +96,26 @@ class Citing:
         text = _QUOTED.sub(look_up, sentence)
         self.cited += [each for each in dict.fromkeys(behind) if each not in self.cited]
         marks = "".join(f"[{number}]" for number, each in enumerate(self.cited, 1) if each in behind)
-        known = " ".join([self.asked, *(f"{each.title} {each.url} {each.text}" for each in behind)])
-        is_backed = behind and text == sentence and _figures(sentence) <= _figures(known)
-        if self.quotations and not (is_backed and all(link in known for link in find_links(sentence))):
+        is_as_quoted = text == sentence and not _UNPAIRED.search(_QUOTED.sub("", sentence))
+        if self.quotations and not (behind and is_as_quoted and self._adds_no_figure_or_link(sentence, behind)):
             self.unbacked += 1
             marks += UNBACKED
         return f"{text} {marks}".strip()
+
+    def _adds_no_figure_or_link(self, sentence: str, behind: Sequence[Quotation]) -> bool:
+        known, links = " ".join([self.asked, *(each.text for each in behind)]), find_links(sentence)
+        words = reduce(lambda text, link: text.replace(link, ""), links, sentence)
+        is_linked = set(links) <= {*find_links(known), *(each.url for each in behind)}
+        return is_linked and _figures(words) <= _figures(known)
+
+
+def with_misquotes_marked(text: str, wordings: Sequence[str]) -> str:
+    def look_up(match: re.Match[str]) -> str:
+        words = (match["quoted"] or "")[1:-1]
+        stands = not is_long_enough(words) or any(is_within(words, wording) for wording in wordings)
+        return match[0] if stands else f"{match[0]} {MISQUOTED}"
+
+    return _QUOTED.sub(look_up, text)
 
 
 def matching(sentence: str, quotations: Sequence[Quotation], asked: str) -> list[Quotation]:
@@ -143,8 +164,7 @@ def without_citations(text: str) -> str:
 
 def without_sources(text: str) -> str:
     """Only code lists sources."""
-    starts = (match.start() for match in _OWN_LIST.finditer(text))
-    return text[: next((start for start in starts if text.count("```", 0, start) % 2 == 0), len(text))]
+    return _OWN_LIST.sub(lambda match: match[0] * (text.count("```", 0, match.start()) % 2), text)
 
 
 def _numbers_in(text: str) -> list[int]:

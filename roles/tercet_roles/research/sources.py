@@ -21,6 +21,7 @@ FULL_STOP = r"(?<!\b[A-Z])(?<!\b[DM][rs])(?<!\bSt)(?<!\bvs)(?<!\.[a-z])[.!?]"  #
 _TYPOGRAPHY = str.maketrans(dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("\u00ad\u200b\u200c\u200d\ufeff"))
 _WORD = re.compile(r"(?:(?<![\w)])-)?\d+(?:[.,]\d+)*|[^\W\d_]+(?:['’][^\W\d_]+)?|[^\w\s\"'“”„‘’«»「」*`]")
 _FOOTNOTE = re.compile(r"(?<=[.,;\"”])(?:\[\d{1,3}\])+")
+_POWER = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹⁺⁻])")  # NFKC would make 106 of 10⁶.
 _SENTENCE = re.compile(rf"\S.*?(?:{FULL_STOP}(?:\[\d+\])*+(?=\s++[^a-z])|[。！？]|(?=\n[^a-z])|\Z)", re.DOTALL)
 
 
@@ -48,6 +49,7 @@ class Passage:
 
 def wording_of(text: str) -> str:
     """Words, figures and signs in their order. Case, spacing, quotation marks and footnotes make no difference."""
+    text = _POWER.sub("^", text)
     text = _FOOTNOTE.sub("", unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)).casefold().replace("’", "'")
     return f" {' '.join(_WORD.findall(UNSPACED.sub(lambda run: f' {chr(32).join(run[0])} ', text)))} "
 
@@ -59,7 +61,7 @@ def is_within(words: str, wording: str) -> bool:
 
 
 def is_long_enough(words: str) -> bool:
-    return len(wording_of(words).split()) >= MIN_QUOTED_WORDS
+    return sum(any(map(str.isalnum, word)) for word in wording_of(words).split()) >= MIN_QUOTED_WORDS
 
 
 def checked(words: str, sources: Iterable[Source]) -> Quotation | None:

@@ -7,7 +7,7 @@ from tercet_roles.research.sources import Source, best_sentences, checked, ranke
 PAGE = Source(
     "Bridge",
     "The bridge isn’t **unsafe** — it\n  carries 3.5 million cars.[12] It is not open at -5 degrees."
-    " 東京は日本の首都です。",
+    " 東京は日本の首都です。 It weighs 10⁶ kg.",
 )
 OPENED = Quotation(text="The Harlow bridge opened in 1932. It is 1,200 m long.", title="Bridge")
 DESIGNED = Quotation(text="Marta Quill designed the Harlow bridge.", title="Quill")
@@ -25,6 +25,9 @@ DESIGNED = Quotation(text="Marta Quill designed the Harlow bridge.", title="Quil
         ("It is … open at -5 degrees", False),
         ("not open at 5 degrees", False),
         ("bridge", False),
+        ("unsafe — it", False),
+        ("It weighs 10⁶ kg", True),
+        ("It weighs 106 kg", False),
         ("“ ” ...", False),
     ],
 )
@@ -43,6 +46,13 @@ def test_a_quotation_may_differ_from_its_source_only_in_typography(words, is_the
         ("See https://made-up.test/a [1]", "See https://made-up.test/a [1]†"),
         ('It "opened in 1932. It is" long.', 'It "opened in 1932. It is" long. [1]'),
         ('She said "it will stand forever" [2].', 'She said "it will stand forever" (not in the sources). [1]†'),
+        ("She said ‘it won’t ever fall’ [2].", "She said ‘it won’t ever fall’ (not in the sources). [1]†"),
+        ("She said 'it will stand' [2].", "She said 'it will stand' (not in the sources). [1]†"),
+        ("It's Quill's, and the workers' too [2].", "It's Quill's, and the workers' too. [1]"),
+        ('She said "it will [2]\nstand forever" [2]', 'She said "it will [1]†\nstand forever" [1]†'),
+        ('> It "never" once closed [1]', '> “It "never" once closed” (not in the sources) [1]†'),
+        ("Quill drew it [2].\nSource: a file\n\nIt is unsafe.", "Quill drew it. [1]\n\nIt is unsafe. †"),
+        ("Quill drew it [2].\n\n**Bibliography**\n\n1. A book [1]\n\n2. Another", "Quill drew it. [1]"),
         ("> It never once closed [1]", "> “It never once closed” (not in the sources) [1]†"),
         ("In short:\n- Use `a[1]` here\n```\nb[2]\n```", "In short:\n- Use `a[1]` here †\n```\nb[2]\n```"),
         ("It is red all over. It is red all over.\n**Sources:**\n[1] A made-up book", "It is red all over. †"),
@@ -82,3 +92,12 @@ def test_a_sources_words_stay_text():
         r"\<b>x · <http://site.test/a_b>",
         r"> [1] “2\*3 is \||six\||, says \_\_main\_\_ in `a*b`”",
     ]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "mark"),
+    [("See http://site.test/2019/a", "[1]"), ("See http://site.test/2019", "[1]†"), ("Quill drew it in 2019", "[1]†")],
+)
+def test_a_sources_address_backs_only_itself(sentence, mark):
+    source = DESIGNED.model_copy(update={"url": "http://site.test/2019/a"})
+    assert Citing([source], "Who?", by_words=False).check(f"{sentence} [1]") == f"{sentence} {mark}"

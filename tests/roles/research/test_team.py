@@ -163,3 +163,11 @@ async def test_it_ends_by_itself_on_repeats_on_junk_and_on_a_model_that_never_st
             assert "**Sources**" not in result.text
         steps = 9 if context_tokens > 4096 else 0
         assert len(await artifacts(app, job, "lead")) == steps
+
+
+async def test_a_note_is_checked_too_and_a_cut_answer_says_so(online, model):
+    model.when("researcher", f"QUOTE 1: {DESIGNED}\nNOTE: It says “Quill stole the design”.\nNEXT: DONE")
+    model.when("reporter", " ".join(f"Sentence {number} is here." for number in range(500)))
+    result = await solve(online, ASK, team="research")
+    assert "“Quill stole the design” (not in the sources)" in prompts(model, "reporter")[0]
+    assert "The answer is cut at 8,000 characters." in result.caveats
