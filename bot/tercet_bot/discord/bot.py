@@ -36,7 +36,7 @@ class Bot:
         self._client = client
         self.front = Front(app, client, application)
         self._mentions = Mentions(self.front)
-        self._listener = Listener(self.front, self._mentions.on_message)
+        self._listener = Listener(self.front, self._mentions)
         self._tree = Tree(self.front)
         for command in COMMANDS:
             self._tree.add_command(command)

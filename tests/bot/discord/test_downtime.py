@@ -144,3 +144,14 @@ async def test_a_job_whose_team_is_gone_after_a_restart_says_so_in_its_thread(st
     await scene.start()
     await scene.ended(thread)
     assert thread.find("There is no team called")
+
+
+async def test_a_missed_reply_to_another_member_is_no_part_of_the_request(stage, team_model):
+    team_model.when("planner", Hold())
+    scene = await stage(message_content=True)
+    await scene.bob.send(scene.general, asked_of(scene))
+    await scene.alice.send(scene.general, "bob, is the wifi password still the same?")
+    last = await scene.bob.send(scene.general, "yes it is canary42")
+    await scene.start()
+    await heard(last)
+    assert (stored("jobs"), stored("inbox")) == (1, 0)

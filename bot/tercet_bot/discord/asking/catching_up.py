@@ -13,6 +13,7 @@ import discord
 
 from tercet_bot.discord.asking.addressing import is_addressed
 from tercet_bot.discord.asking.bursts import MORE_WITHIN_S
+from tercet_bot.discord.asking.mentions import Mentions
 from tercet_bot.discord.drawing.anchors import SEEN
 from tercet_bot.discord.front import Front
 from tercet_bot.discord.places import Room, is_own_thread, lacking, origin_of
@@ -39,10 +40,10 @@ class Heard(Value):
 
 
 class Listener:
-    """Hands each message to `hear`, be it live or from history, and keeps each server's place."""
+    """Hands each message to `mentions`, be it live or from history, and keeps each server's place."""
 
-    def __init__(self, front: Front, hear: Callable[[discord.Message], Awaitable[None]]) -> None:
-        self._front, self._hear = front, hear
+    def __init__(self, front: Front, mentions: Mentions) -> None:
+        self._front, self._hear, self._overhear = front, mentions.on_message, mentions.overhear
         self._unsaved: dict[int, int] = {}  # The newest message that has been dealt with, by server.
         self._open: defaultdict[int, list[int]] = defaultdict(list)  # Those that are still being dealt with.
         self._recent: deque[int] = deque(maxlen=MAX_REMEMBERED_MESSAGES)
@@ -100,6 +101,7 @@ class Listener:
         spoke: dict[int, float] = {}  # When each member last said something that was for the bot.
         for message in await _unless_gone(partial(_history, room, after, last)) or ():
             author, when = message.author.id, message.created_at.timestamp()
+            self._overhear(message)
             if message.author.bot or message.id in self._recent or _is_answered(message):
                 continue
             goes_on = when - spoke.get(author, 0) <= MORE_WITHIN_S

@@ -45,10 +45,16 @@ class Mentions:
         self._bursts, self._refusals, self._first_signs = Bursts(), Refusals(front), FirstSigns(front)
         self._in_turn: WeakValueDictionary[tuple[int, int], asyncio.Lock] = WeakValueDictionary()
 
-    async def on_message(self, message: discord.Message) -> None:
+    def overhear(self, message: discord.Message) -> bool:
+        """Notes that a member spoke, which ends another's burst. False if it is no member's."""
         if message.author.bot or message.webhook_id or message.is_system():
-            return
+            return False
         self._bursts.overhear(message)
+        return True
+
+    async def on_message(self, message: discord.Message) -> None:
+        if not self.overhear(message):
+            return
         key = (message.channel.id, message.author.id)
         if is_addressed(self._front, message) or self._may_be_for_us(message, is_busy=key in self._in_turn):
             # One at a time for each member and channel, so that the parts of a request keep their order.
