@@ -7,7 +7,7 @@ from functools import reduce
 from itertools import combinations
 
 from tercet_roles.handoffs.research import Quotation
-from tercet_roles.research.sources import FULL_STOP, is_long_enough, is_within, wording_of
+from tercet_roles.research.sources import FULL_STOP, Source, is_long_enough, is_within, wording_of
 from tercet_tools.memory.keywords import terms
 from tercet_tools.web.links import find_links
 
@@ -109,10 +109,10 @@ class Citing:
         return is_linked and _figures(words) <= _figures(known)
 
 
-def with_misquotes_marked(text: str, wordings: Sequence[str]) -> str:
+def with_misquotes_marked(text: str, sources: Sequence[Source]) -> str:
     def look_up(match: re.Match[str]) -> str:
         words = (match["quoted"] or "")[1:-1]
-        stands = not is_long_enough(words) or any(is_within(words, wording) for wording in wordings)
+        stands = not is_long_enough(words) or any(is_within(words, each.wording) for each in sources)
         return match[0] if stands else f"{match[0]} {MISQUOTED}"
 
     return _QUOTED.sub(look_up, text)

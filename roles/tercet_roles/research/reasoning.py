@@ -12,7 +12,7 @@ from tercet_roles.prompts import Section, task
 from tercet_roles.research.citing import as_text, with_misquotes_marked, without_citations
 from tercet_roles.research.gathering import Gathered
 from tercet_roles.research.prompting import MAX_QUERY_CHARS, all_asked, as_section, ask, question_of
-from tercet_roles.research.sources import Passage, best_sentences, beyond, checked, wording_of
+from tercet_roles.research.sources import Passage, Source, best_sentences, beyond, checked
 from tercet_roles.turn import Turn
 from tercet_roles.wording import one_line
 from tercet_tools.memory.keywords import terms
@@ -70,10 +70,7 @@ async def reason(turn: Turn, inquiry: Inquiry, query: str, passages: list[Passag
     found = await asyncio.to_thread(lambda: [check(*each) for each in quoted])
     said = {label: text for label, _, text in reversed(lines)}
     thought, following = one_line(without_citations(said.get("NOTE", "")), MAX_THOUGHT_CHARS), said.get("NEXT", "")
-    asked = all_asked(turn)
-    thought = await asyncio.to_thread(
-        lambda: with_misquotes_marked(thought, [wording_of(asked), *(each.wording for each in sources)])
-    )
+    thought = await asyncio.to_thread(with_misquotes_marked, thought, [Source("", all_asked(turn)), *sources])
     following = next(iter(find_links(following)), one_line(following, MAX_QUERY_CHARS))
     return Step(list(dict.fromkeys(filter(None, found))), thought, following, found.count(None), reply, is_enough)
 
